@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from msgspec.structs import replace
 from typer.core import TyperGroup
 
 from gleanline.cli.app import Format, FormatOption, app, opened
@@ -42,7 +43,7 @@ def harvest(
     logs: Annotated[
         list[str] | None, typer.Argument(help="Configured logs, files, folders or URLs. Default: all configured logs.")
     ] = None,
-    timezone: Annotated[str, typer.Option(help="Of the machine that wrote a log that is not configured.")] = "",
+    timezone: Annotated[str, typer.Option(help="Of the machine that wrote the log, such as Europe/Oslo.")] = "",
     day_first: Annotated[bool | None, typer.Option("--day-first/--month-first", help="In its dates.")] = None,
 ) -> None:
     """Read what is new in SSIS's logs."""
@@ -66,7 +67,9 @@ def harvest(
 
 def _log(given: str, known: dict[str, LogSettings], timezone: str, day_first: bool | None) -> tuple[str, LogSettings]:
     if given in known:
-        return given, known[given]
+        own = known[given]
+        day_first = own.day_first if day_first is None else day_first
+        return given, replace(own, timezone=timezone or own.timezone, day_first=day_first)
     if "://" in given:
         from gleanline.operations.databases import without_secrets
 

@@ -6,7 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from gleanline.operations.runs import logfiles, settling, watermarks
-from tests.operations.logs import LogTable, harvest, history, outcomes, row, run, text, xml
+from gleanline.operations.runs.events import END, START
+from gleanline.operations.runs.loads import stale
+from tests.operations.logs import LogTable, guid_of, harvest, history, outcomes, row, run, text, xml
 
 GOOD, BAD = (20, "succeeded", 30, 100, 0), (21, "failed", 30, 100, 1)
 BOTH = run(20) + run(21, "Load facts")
@@ -67,7 +69,17 @@ def test_a_file_that_is_caught_at_any_point_of_being_written(estate, monkeypatch
         assert found.runs()[0].stored.error == "Größe, zu groß:\nline two;Password=***"
 
 
-@pytest.mark.parametrize("dates", ["%d.%m.%Y %H:%M:%S", "%d/%m/%Y %H:%M:%S", "%Y-%m-%d %H:%M:%S", "%d-%m-%y %I:%M %p"])
+@pytest.mark.parametrize(
+    "dates",
+    [
+        "%d.%m.%Y %H:%M:%S",
+        "%d/%m/%Y %H:%M:%S",
+        "%Y-%m-%d %H:%M:%S",
+        "%d-%m-%y %I:%M %p",
+        "%d/%m/%Y %H.%M.%S",
+        "%d-%b-%y %I:%M:%S %p",
+    ],
+)
 def test_regional_dates_in_the_time_zone_of_the_log(estate, dates):
     estate.write({"a.log": text(run(2) + run(20), dates).rstrip().encode()})
     harvest(estate, path="estate", timezone="Asia/Tokyo")
@@ -115,6 +127,46 @@ def test_a_child_package_is_a_run_of_its_own(example):
         runs = {one.name: (one.seconds, len(found.tasks([one])[one.stored.id])) for one in found.runs()}
     assert runs == {"Master, nightly": (60, 0), "LoadSales": (30, 3), "Other": (60, 0)}
     assert sum(rows or 0 for *_, rows, _ in outcomes(example)) == 100
+
+
+def relayed(rows):
+    return [one | {"event": f"User:{one['event']}"} for one in rows]
+
+
+@pytest.mark.parametrize("writers", [["parent"], ["child", "parent"], ["parent", "child"]], ids=" and ".join)
+def test_a_child_that_its_parent_logs_is_one_run(example, writers):
+    child = run(21, "Load facts")
+    versions = {"child": child, "parent": relayed(child)}
+    logged = [one for copies in zip(*(versions[name] for name in writers), strict=True) for one in copies]
+    start, end = (row(event, "Master", child[0]["starttime"], child[0]["executionid"]) for event in (START, END))
+    example.write({"a.log": text([start, *logged, end]).encode()})
+    harvest(example, path="estate/a.log")
+    assert sorted(outcomes(example), key=str) == [BAD, (21, "succeeded", 0, None, 0)]
+
+
+def test_a_log_of_tasks_alone_is_tied_by_them_and_is_no_failure(example):
+    """As Microsoft's tutorial sets it up: UTF-16, messages of many lines, and no event of the package."""
+    plan = "Begin output plan\n   Call PrimeOutput on Source\nEnd output plan\n\n"
+    planned = row("User:PipelineExecutionPlan", "Stage sales", datetime(2026, 3, 19, 14), guid_of("plan"), plan)
+    timed = [one for one in run(20) if one["source"] == "Stage sales"]
+    example.write({"a.log": text([planned, *timed]).encode("utf-16")})
+    harvest(example, path="estate/a.log")
+    with history(example, unfinished_hours=1) as found:
+        assert [(one.name, one.outcome) for one in found.runs()] == [("LoadSales", "unknown")] * 2
+        assert not list(stale(found))
+    assert [load["outcome"] for load in example.rows("runs", "stage.Sale")] == ["succeeded", "unknown"]
+    failing = [one for one in run(21, "Stage sales") if one["source"] == "Stage sales"]
+    example.write({"b.log": text(failing).encode()})
+    harvest(example, path="estate/b.log")
+    with history(example) as found:
+        assert "stage.Sale" in {one.node.name for one in stale(found)}
+
+
+def test_the_command_says_how_to_read_a_configured_log(estate):
+    estate.configure('[operations.logs.etl]\npath = "estate/a.log"')
+    estate.write({"a.log": text(run(2), "%d/%m/%Y %H:%M:%S").encode()})
+    estate.run("runs", "harvest", "--day-first", "--timezone", "UTC")
+    assert outcomes(estate) == [(2, *GOOD[1:])]
 
 
 def test_a_database_without_a_log_is_named(estate):

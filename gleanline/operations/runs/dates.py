@@ -9,6 +9,8 @@ from gleanline.operations.times import to_utc
 
 _MOMENT = re.compile(r"\s*(\d{1,4})([-./]) ?(\d\d?)[-./] ?(\d{1,4})\.?(\D+)(\d\d?)[:.](\d\d)(?:[:.](\d\d))?(.*)")
 _MORNING, _AFTERNOON = re.compile(r"(?i)a\.?\s?m|上午|午前|오전"), re.compile(r"(?i)p\.?\s?m|下午|午後|오후")
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_NAMED_MONTH = re.compile(rf"(?i)^\s*(\d\d?)[- /]({'|'.join(_MONTHS)})[a-z]*\.?[- /]")
 _RECENT = timedelta(hours=36)
 
 
@@ -16,8 +18,10 @@ def parse(text: str, zone: tzinfo | None, day_first: bool) -> datetime:
     """
     >>> str(parse("3/4/2026 12:05:00 AM", UTC, False)), str(parse("03.04.2026 13:05:00", UTC, False))
     ('2026-03-04 00:05:00', '2026-04-03 13:05:00')
+    >>> str(parse("03-Apr-26 1:05:00 PM", UTC, False))
+    '2026-04-03 13:05:00'
     """
-    found = _MOMENT.match(text)
+    found = _MOMENT.match(_NAMED_MONTH.sub(lambda date: f"{date[1]}.{_MONTHS.index(date[2].lower()) + 1}.", text))
     try:
         if not found:
             raise ValueError

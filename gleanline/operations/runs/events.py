@@ -17,6 +17,7 @@ from gleanline.repository.tables.runs import events, executions, marks
 START, END = "PackageStart", "PackageEnd"
 RESULT = "ExecutableResult"  # a row of the catalog's executable_statistics
 SUCCEEDED, FAILED, CANCELLED, RUNNING, UNFINISHED = "succeeded", "failed", "cancelled", "running", "unfinished"
+UNKNOWN = "unknown"  # only tasks were logged, so nothing says how the package ended
 OUTCOMES = {0: SUCCEEDED, 1: FAILED, 3: CANCELLED}  # by DTSExecResult
 COMPLETED = 2  # the result that says neither: the errors decide
 LOST = -1  # the code of an end that the server never recorded
@@ -59,7 +60,9 @@ def guid(written: object) -> str:
 
 
 def message(text: str | None) -> str:
-    return redact((text or "").strip().replace("\0", ""))[:MAX_MESSAGE]
+    """A file has `(null)` where a table has nothing."""
+    said = (text or "").strip().replace("\0", "")
+    return "" if said == "(null)" else redact(said)[:MAX_MESSAGE]
 
 
 class Stream:

@@ -15,6 +15,7 @@ from gleanline.operations.runs.events import (
     START,
     SUCCEEDED,
     UNFINISHED,
+    UNKNOWN,
     Event,
 )
 
@@ -23,6 +24,8 @@ _WROTE_CODE = 0x4004300B  # of that message in any language
 _LAST_NUMBER = re.compile(r'(\d{1,18})[^\d"]*$')
 _ECHO = timedelta(seconds=2)
 _BUBBLING = ("OnError", "OnWarning", "OnInformation")
+_RELAYED = "User:"  # before the name of an event that a parent package logs for its child
+BY_TASK = "(package of "  # starts the name of a run that is known only by a task, whose GUID it then has
 MAX_ERRORS = 1000  # kept for one run; all are counted
 # By the GUID of a harvested task: the names and GUIDs of the packages that have it, and whether it holds other tasks.
 Owners = Mapping[str, tuple[set[str], bool]]
@@ -69,8 +72,15 @@ class Fold:
         self._runs: dict[str, Run] = {}
         self._by_source: dict[str, Run] = {}
         self._said: dict[tuple[str, str], Event] = {}
+        self._spellings: dict[tuple[str, str], str] = {}
 
     def add(self, event: Event) -> None:
+        """A child and its parent can both log an event. Of each source, only the spelling that came first counts."""
+        name = event.name.removeprefix(_RELAYED)
+        if self._spellings.setdefault((name, event.source_guid or event.source), event.name) == event.name:
+            self._add(event if name == event.name else event._replace(name=name))
+
+    def _add(self, event: Event) -> None:
         if event.name == END and not event.source:  # a lost end names no package, and its time is not the run's
             for run in self._runs.values():
                 run.open, run.outcome = 0, run.outcome or UNFINISHED * run.announced
@@ -90,7 +100,9 @@ class Fold:
     def runs(self) -> list[Run]:
         going = any(run.open > 0 for run in self._runs.values()) or not any(r.outcome for r in self._runs.values())
         for run in self._runs.values():
-            if run.open > 0 or not run.outcome:
+            if not run.name:
+                _judge_by_tasks(run)
+            elif run.open > 0 or not run.outcome:
                 run.outcome = RUNNING if going else FAILED if run.errors else UNFINISHED
             for task in run.tasks.values():
                 if task.errors and not task.outcome:
@@ -111,7 +123,7 @@ class Fold:
             return self._runs[key]
         going = [run for run in self._runs.values() if run.open > 0] or list(self._runs.values())
         owners = self._owners.get(source, ((), False))[0]
-        if not going:  # its start is in a file that has not been read, or has been cleaned up
+        if not going:  # only tasks are logged; or its start is in a file that has not been read, or was cleaned up
             return self._runs.setdefault("", self._begin("", event))
         if (known := self._by_source.get(source)) and (known.open > 0 or known.guid == source):
             return known
@@ -193,6 +205,17 @@ class Fold:
                 del self._said[next(iter(self._said))]
             self._said[key] = event
         return echo
+
+
+def _judge_by_tasks(run: Run) -> None:
+    """Logging can be on for tasks and off for their package. That it has no end is then no failure."""
+    tasks = list(run.tasks.values())
+    if tasks:
+        run.name, run.guid = f"{BY_TASK}{tasks[0].name})", tasks[0].guid
+    if run.errors or any(task.outcome == FAILED for task in tasks):
+        run.outcome = FAILED
+    else:
+        run.outcome = RUNNING if any(task.open > 0 for task in tasks) else UNKNOWN
 
 
 def _rows_written(event: Event) -> int | None:

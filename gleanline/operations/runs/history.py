@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from gleanline.operations.runs.events import CANCELLED, FAILED, RUNNING, UNFINISHED, guid
+from gleanline.operations.runs.events import CANCELLED, FAILED, RUNNING, UNFINISHED, UNKNOWN, guid
 from gleanline.operations.runs.settling import SETTLED
 from gleanline.operations.runs.ties import Ties
 from gleanline.operations.times import local, to_utc
@@ -33,7 +33,7 @@ class Run:
 
     @property
     def seconds(self) -> float | None:
-        over = self.outcome not in (RUNNING, UNFINISHED)
+        over = self.outcome not in (RUNNING, UNFINISHED, UNKNOWN)
         return round((self.stored.ended - self.stored.started).total_seconds(), 3) if over else None
 
     def row(self) -> dict[str, Any]:

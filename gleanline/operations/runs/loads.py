@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from gleanline.operations.runs.events import FAILED, RUNNING, SUCCEEDED
+from gleanline.operations.runs.events import FAILED, RUNNING, SUCCEEDED, UNKNOWN
 from gleanline.operations.runs.history import BAD, Condition, History, Run
 from gleanline.operations.times import local
 from gleanline.repository.snapshot import Node, Snapshot
@@ -78,7 +78,7 @@ def _load(run: Run, states: list[tuple[Node, str, Any]]) -> Load:
     outcomes = {outcome for _, outcome, _ in states}
     if outcomes >= {SUCCEEDED, NOT_REACHED}:
         outcomes.add(FAILED)
-    outcome = next(one for one in (*BAD, RUNNING, NOT_REACHED, SUCCEEDED) if one in outcomes)
+    outcome = next(one for one in (*BAD, RUNNING, NOT_REACHED, UNKNOWN, SUCCEEDED) if one in outcomes)
     logged = [row for _, _, row in states if row]
     rows = [row.rows_written for row in logged if row.rows_written is not None]
     ended = max((row.ended for row in logged), default=run.stored.ended)
@@ -109,7 +109,7 @@ def _states(
             states[task.id] = run.outcome if row.outcome == RUNNING else row.outcome, row
         elif run.outcome == SUCCEEDED:
             states[task.id] = "" if timed else SUCCEEDED, None
-        elif usual is not None and task.id not in usual:
+        elif run.outcome == UNKNOWN or (usual is not None and task.id not in usual):
             states[task.id] = "", None
         else:
             states[task.id] = NOT_REACHED if timed and run.outcome != RUNNING else run.outcome, None

@@ -43,7 +43,8 @@ def read_files(log: Log, path: Path, zone: tzinfo | None, day_first: bool | None
                 elif file == path and data.tell():
                     raise InputError("it is not a log that SSIS's text or XML provider wrote")
         except (OSError, InputError) as error:
-            log.failures.append(f"{file.name}: {getattr(error, 'strerror', None) or error}")
+            reason = str(getattr(error, "strerror", None) or error)
+            log.failures.append(reason if file == path else f"{file.name}: {reason}")
 
 
 class _File:

@@ -1,12 +1,12 @@
 """Ties what a log names to harvested packages and tasks. It is done when asked, so either may be harvested first."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
 from gleanline.operations.runs.events import guid
-from gleanline.operations.runs.folding import Owners
+from gleanline.operations.runs.folding import BY_TASK, Owners
 from gleanline.repository.snapshot import Node, Snapshot
 from gleanline.repository.tables.runs import packages
 
@@ -33,6 +33,9 @@ class Ties:
         for node in self.harvested.values() if self.logged else ():
             for name in _names(node):
                 known[name].append(node)
+        if any(row.name.startswith(BY_TASK) for row in self.logged.values()):
+            for key, package, _ in self._all_tasks():
+                known[key].append(package)
         found = {key: _best(row, [*known[row.guid], *known[row.name.casefold()]]) for key, row in self.logged.items()}
         return {key: node for key, node in found.items() if node}
 
@@ -58,16 +61,21 @@ class Ties:
         return found[0] if len(found) == 1 else None
 
     def owners(self) -> Owners:
+        found: dict[str, tuple[set[str], bool]] = {}
+        for key, package, holds_others in self._all_tasks():
+            found.setdefault(key, (set(), holds_others))[0].update(_names(package))
+        return found
+
+    def _all_tasks(self) -> Iterator[tuple[str, Node, bool]]:
+        """The GUID of each harvested task, its package, and whether it holds other tasks."""
         inside = self.snapshot.nodes(self.snapshot.contents(self.harvested))
         holders = {node.parent for node in inside.values() if node.kind == "task" and not node.column}
-        found: dict[str, tuple[set[str], bool]] = {}
         for node in inside.values():
             if node.kind == "task" and (key := guid(node.attributes.get("guid"))):
                 package = node
                 while package.kind == "task":
                     package = inside[package.parent]
-                found.setdefault(key, (set(), node.id in holders))[0].update(_names(package))
-        return found
+                yield key, package, node.id in holders
 
 
 def _names(package: Node) -> set[str]:
