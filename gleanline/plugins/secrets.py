@@ -6,8 +6,10 @@ SQL is compiled after it is redacted, so no rule may match code: only what stand
 import os
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
+
+from ahocorasick_rs import BytesAhoCorasick
 
 from gleanline.errors import InputError
 
@@ -107,8 +109,8 @@ _RULES = [
     _Rule(("net use",), r"""net use +(?:\w: +)?(?:"[^"\n]*"|\\[^\s']+) +(?:/[^\s']+ +)*+(?!/)""", _WORD),
 ]
 _WORDS = tuple(dict.fromkeys(word for rule in _RULES for word in rule.words))
-_ANY_WORD = re.compile("|".join(map(re.escape, _WORDS)))
-_ANY_KEY = re.compile(rf"(?=[?&aprstb])(?:{_KEY}|[?&](?:sig|code)=)")
+_FINDER = BytesAhoCorasick([word.encode() for word in _WORDS])
+_ANY_KEY = re.compile(rf"{_KEY}|[?&](?:sig|code)=".encode())
 _REACH = 1000  # characters on other lines that a rule can need, before and after its word
 _INSERTED = re.compile(r"\(([^()']{1,4000})\)\s*values\s*(?=\()", re.IGNORECASE)
 _END_OF_STRING = re.compile(r"'+\s*(?:\+|\|\|)\s*[@\w('\[]|'(?:\s*[;,]\s*[@\w]|[ \t]*\n)")
@@ -121,18 +123,15 @@ def redact(text: str) -> str:
     >>> redact("Data Source=dw;Password=hunter2;User ID=etl")
     'Data Source=dw;Password=***;User ID=etl'
     """
-    lowered = text.lower()
-    if len(text) < 1000 and not _ANY_WORD.search(lowered):  # on long text, plain searches are faster
+    found = _find_words(text)
+    if not found:
         return text
-    present = {word for word in _WORDS if word in lowered}
-    if not present.isdisjoint(_KEY_WORDS) and not _ANY_KEY.search(lowered):  # only a word such as "passenger"
-        present -= set(_KEY_WORDS)
-    for words, before, secret in _RULES:
-        if not present.isdisjoint(words):
-            text = _apply(re.compile(f"({before})(?:{secret})", re.IGNORECASE), text, _around(text, words))
-    if not present.isdisjoint(_KEY_WORDS) and "values" in lowered:
-        text = _redact_rows(text)
-    return text
+    for rule in _RULES:
+        if not found.keys().isdisjoint(rule.words):
+            spans = _around(text, sorted(at for word in rule.words for at in found.get(word, ())))
+            if (changed := _apply(_compiled(rule), text, spans)) is not text:
+                text, found = changed, _find_words(changed)
+    return text if found.keys().isdisjoint(_KEY_WORDS) else _redact_rows(text)
 
 
 def without_login(address: str) -> str:
@@ -152,13 +151,26 @@ def is_secret(name: str, value: str = "") -> bool:
     return bool(_SECRET_NAME.search(name)) and not re.match(_STATEMENT, value.lstrip(), re.IGNORECASE)
 
 
-@lru_cache(maxsize=4)
-def _around(text: str, words: tuple[str, ...]) -> list[tuple[int, int]]:
-    """The stretches of whole lines near these words. The rules are too slow for all of a long script."""
-    lowered, spans = text.lower(), list[tuple[int, int]]()
-    if len(text) < 2 * _REACH or len(lowered) != len(text):
-        return [(0, len(text))]
-    for at in sorted(found.start() for word in words for found in re.finditer(re.escape(word), lowered)):
+def _find_words(text: str) -> dict[str, list[int]]:
+    """Where each of the rules' words stands. One such as "passenger" or "upward" is no key word."""
+    lowered = text.encode("ascii", "replace").lower()  # one byte for each character
+    found: dict[str, list[int]] = {}
+    for index, start, end in _FINDER.find_matches_as_indexes(lowered, overlapping=True):
+        word = _WORDS[index]
+        if word not in _KEY_WORDS or _ANY_KEY.search(lowered, max(0, start - 16), end + 16):
+            found.setdefault(word, []).append(start)
+    return found
+
+
+@cache
+def _compiled(rule: _Rule) -> re.Pattern[str]:
+    return re.compile(f"({rule.before})(?:{rule.secret})", re.IGNORECASE)
+
+
+def _around(text: str, positions: list[int]) -> list[tuple[int, int]]:
+    """The stretches of whole lines near these positions. The rules are too slow for all of a long script."""
+    spans: list[tuple[int, int]] = []
+    for at in positions:
         if not spans or at + _REACH > spans[-1][1]:
             start, end = max(0, text.rfind("\n", 0, max(0, at - _REACH))), text.find("\n", at + 2 * _REACH)
             start = spans.pop()[0] if spans and start <= spans[-1][1] else start
