@@ -6,8 +6,8 @@ from gleanline.sql import ir
 
 
 def note_evidence(selects: list[ir.Select]) -> None:
-    joins = [(select, _columns(select, 1)) for select in selects if len(select.sources) > 1]
-    if not any(bare for _, bare in joins):
+    joins = [(select, _columns(select, 1)) for select in selects if needs_evidence(select)]
+    if not joins:
         return
     seen: dict[tuple[str, str], set[str]] = defaultdict(set)
     for select in selects:
@@ -18,6 +18,10 @@ def note_evidence(selects: list[ir.Select]) -> None:
     for select, bare in joins:
         for table in _tables(select):
             table.has = sorted(column for (column,) in bare if column in seen[_key(table)])
+
+
+def needs_evidence(select: ir.Select) -> bool:
+    return len(select.sources) > 1 and bool(_columns(select, 1))
 
 
 def _tables(select: ir.Select) -> list[ir.Table]:

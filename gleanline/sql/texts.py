@@ -50,7 +50,8 @@ def fold(text: Text | None, look_up: Callable[[tuple[str, ...]], Texts]) -> Text
         return one_of(parts)
     if text.operation == "coalesce":
         enough = next((at for at, part in enumerate(parts) if NULL not in part and HOLE not in part), len(parts))
-        return _collect(pair for part in parts[: enough + 1] for pair in part.items() if pair[0] != NULL)
+        offered = [{text: part[text] for text in part if text != NULL} for part in parts[: enough + 1]]
+        return one_of([part for part in offered if part])
     if text.operation == "quote":
         return _collect((_quote(name, text.text), choices) for name, choices in parts[0].items())
     if text.operation == "slice":
@@ -124,7 +125,7 @@ def _collect(options: Iterable[tuple[str, Choices]]) -> Texts:
         texts[text] = texts[text] & choices if text in texts else choices
     if len(texts) > MAX_TEXTS:
         return {text: texts[text] for text in sorted(texts, key=len, reverse=True)[: MAX_TEXTS - 1]} | UNKNOWN
-    return texts if texts.keys() - {HOLE} else UNKNOWN
+    return texts if len(texts) > (HOLE in texts) else UNKNOWN
 
 
 def _quote(name: str, mark: str) -> str:

@@ -7,9 +7,11 @@ from functools import lru_cache
 from gleanline.sql.ir import HOLE
 from gleanline.sql.texts import MAX_TEXTS
 
-_COMPARED = rf"(?<=[=<>]) *'*(?:\d[\d./:-]*|{HOLE}(?![\w.\]]))"
-_IN_PLAIN_SQL, _IN_NESTED_SQL = re.compile(rf"'[^']*'|(?<=[=<>]) *(?:\d+|{HOLE}(?![\w.\]]))"), re.compile(_COMPARED)
+# Each pattern starts with a set of characters, which the matcher finds far faster than a look behind.
+_STRING = re.compile(r"'[^']*'")
+_COMPARED = re.compile(rf"[=<>] *'*(?:\d[\d./:-]*|{HOLE}(?![\w.\]]))")
 _NESTS = ("exec", "open", "bulk", "sp_")
+_TOUCHES = re.compile(rf"{HOLE}(?<=[a-zA-Z0-9]{HOLE})(?=\s|\Z)")
 _TOUCHED = re.compile(rf"(?<=[\s=])([a-zA-Z0-9]++){HOLE}(?=\s|\Z)")
 _FEW = 3
 
@@ -22,7 +24,7 @@ def outline(sql: str) -> str:
     'DELETE T2 WHERE Year =? AND Kind IN (?)'
     """
     lowered = sql.lower()
-    return (_IN_NESTED_SQL if any(word in lowered for word in _NESTS) else _IN_PLAIN_SQL).sub("?", sql)
+    return _COMPARED.sub("=?", sql if any(word in lowered for word in _NESTS) else _STRING.sub("?", sql))
 
 
 def detach_clauses(sql: str) -> str:
@@ -33,13 +35,17 @@ def detach_clauses(sql: str) -> str:
         apart = word.isdecimal() or (f"{word}{HOLE}." not in sql and re.search(rf"[\s(,=]{word}\.", sql))
         return f"{word} {HOLE}" if apart else match[0]
 
-    return _TOUCHED.sub(detach, sql)
+    return _TOUCHED.sub(detach, sql) if _TOUCHES.search(sql) else sql
 
 
 def worth_tracing(texts: Iterable[str]) -> list[str]:
     """Longest first. Of many, those go that are only a longer one with some clauses left out."""
     listed = sorted(texts, key=len, reverse=True)
-    distinct = {outline(text): text for text in listed}
+    distinct: dict[str, str] = {}
+    for text in listed:
+        shape = outline(text).replace("NULL", HOLE)  # what is not known may be NULL too
+        if shape not in distinct or text.count(HOLE) >= distinct[shape].count(HOLE):
+            distinct[shape] = text
     if len(distinct) <= _FEW:
         return list(distinct.values())
     if HOLE in distinct and len(listed) >= MAX_TEXTS - 1:
