@@ -7,7 +7,7 @@ from gleanline.identity import ident
 from gleanline.linker.catalog import Entity
 from gleanline.linker.frame import Frame
 from gleanline.linker.temporaries import type_columns
-from gleanline.linker.values import DIRECT, NO_FILTERS, NOTHING, Opening, Rows, Value, either
+from gleanline.linker.values import DIRECT, NO_FILTERS, NOTHING, Opening, Rows, Value, either, mix
 from gleanline.sql import ir
 from gleanline.sql.texts import UNKNOWN, Texts, fold
 
@@ -75,7 +75,7 @@ def substitute(value: Value, bindings: Bindings, only: bool = False) -> Value:
             parts.append(argument.through(route[1], route[2], route[0]))
         if marker in value.filters:
             filters |= argument.nodes()
-    merged = either(parts)
+    merged = mix(parts)
     return Value(merged.sources, merged.filters | filters, value.texts, value.origin)
 
 

@@ -9,7 +9,7 @@ from gleanline.linker.catalog import Entity
 from gleanline.linker.notes import added_columns, notes_on
 from gleanline.linker.state import State
 from gleanline.linker.trace import Trace, Written
-from gleanline.linker.values import DIRECT, NO_FILTERS, NOTHING, OTHERS, Layout, Opening, Rows, Value, either
+from gleanline.linker.values import DIRECT, NO_FILTERS, NOTHING, OTHERS, Layout, Opening, Rows, Value, either, mix
 from gleanline.plugins.connections import locate
 from gleanline.plugins.facts import Column, Connection, Ref
 from gleanline.records import GapRecord
@@ -128,8 +128,10 @@ class Frame:
 
     def note_read(self, value: Value) -> Value:
         origin = value.origin
-        if origin and isinstance(origin[0], Entity):
-            self.use(origin[0].column(origin[1]), "reads")
+        if origin and type(table := origin[0]) is Entity:
+            key = self.process.id, table.column(origin[1]), "reads"
+            if key not in self.trace.uses:
+                self.trace.uses[key] = self.location
         return value
 
     def unlisted(self, entity: Entity, name: str) -> Value:
@@ -183,7 +185,7 @@ class Frame:
             if name.casefold() not in known:
                 self.unlisted(target, name)
             node = target.column(name)
-            values[node] = either([values[node], value]) if node in values else value
+            values[node] = mix([values[node], value]) if node in values else value
             self.use(node, "writes")
         filters |= self.conditions
         if whole and filters:  # new or missing rows change every column, written or not

@@ -12,7 +12,7 @@ from gleanline.linker.arguments import receive
 from gleanline.linker.calls import read_rowset
 from gleanline.linker.catalog import Catalog, Entity
 from gleanline.linker.frame import MAX_EFFORT, Answer, Effort, Frame
-from gleanline.linker.mishaps import contained
+from gleanline.linker.mishaps import Contained
 from gleanline.linker.queries import Scope
 from gleanline.linker.state import State
 from gleanline.linker.statements import execute
@@ -110,7 +110,7 @@ class Routines:
             return outcome
         module = declaration.module or ir.Module(query=declaration.shape)
         frame = Frame(self, outcome.trace, entity, declaration.ref.connection, state, effort=effort)
-        with contained(frame):
+        with Contained(frame):
             receive(frame, module.parameters)
             if entity.kind == "trigger" and module.target and (table := frame.resolve(module.target)):
                 frame.touch(table, "reads")

@@ -13,6 +13,7 @@ from gleanline.linker.values import (
     NO_FILTERS,
     NOTHING,
     OTHERS,
+    PLAIN,
     UNLISTED,
     Layout,
     Opening,
@@ -20,6 +21,7 @@ from gleanline.linker.values import (
     Value,
     either,
     gather,
+    mix,
     stack,
     table_nodes,
 )
@@ -66,7 +68,7 @@ class Scope(Names):
         if keys or (select.distinct and openings):
             filters |= self._everything(Rows(keys, NO_FILTERS, openings if select.distinct else ()))
         if select.document:
-            columns, openings = [("", self._merged(Rows(columns, NO_FILTERS, openings)).with_texts(UNKNOWN))], ()
+            columns, openings = [("", mix(self._values(Rows(columns, NO_FILTERS, openings))))], ()
         drawn = gather((), [source.rows for source in self.sources])
         return Rows(columns, drawn.filters | filters, openings, drawn.tables, self._layout(select, columns))
 
@@ -99,20 +101,20 @@ class Scope(Names):
                     columns += [(name, self.frame.note_read(value)) for name, value in kept]
                     openings += rows.openings
                 continue
-            if item.name.startswith("@") and _applies(item.expr.text, "coalesce"):  # as in ISNULL(@list, '') + ...
-                self.frame.state.variables.setdefault(item.name.casefold(), UNSET)
+            if item.name[:1] == "@":
+                columns.append((item.name, self._assigned(item)))
+                continue
             columns.append((item.name, self.expr(item.expr)))
-            if item.name.startswith("@"):  # a later item of an assignment sees the new value
-                columns[-1] = item.name, self._accumulated(item, columns[-1][1])
-                self.preferred[item.name.casefold()] = columns[-1][1]
-            elif lateral:
+            if lateral:
                 self.aliases[item.name.casefold()] = columns[-1][1]
         guess = GUESS if len(openings) > 1 and len(self.sources) > 1 else 0
         return columns, tuple(Opening(source, flags | guess) for source, flags in openings)
 
     def expr(self, expr: ir.Expr) -> Value:
         terms = expr.values
-        value = self._term(terms[0]) if len(terms) == 1 else either([self._term(term) for term in terms])
+        if len(terms) == 1 and not (expr.source or expr.aggregates or expr.filters or expr.text):  # a bare column
+            return self._term(terms[0])
+        value = self._term(terms[0]) if len(terms) == 1 else mix([self._term(term) for term in terms])
         if expr.source or expr.aggregates:
             value = value.through("", expr.source, AGGREGATE if expr.aggregates else 0)
         elif len(expr.values) == 1 and not expr.filters and not (expr.text and expr.text.parts):
@@ -125,10 +127,15 @@ class Scope(Names):
     def _takes_every_row(self) -> bool:
         return bool(self.select and self.sources and self.select.takes_every_row())
 
-    def _accumulated(self, item: ir.Item, value: Value) -> Value:
-        if item.expr.text and len(value.texts) > 1 and self._takes_every_row():
-            if texts := accumulate(item.expr.text, item.name.casefold(), self._texts):
-                return value.with_texts(texts)
+    def _assigned(self, item: ir.Item) -> Value:
+        """The new value of a variable, which later items see."""
+        key, text = item.name.casefold(), item.expr.text
+        if key not in self.frame.state.variables and _applies(text, "coalesce"):  # as in ISNULL(@list, '') + ...
+            self.frame.state.variables[key] = UNSET
+        value = self.expr(item.expr)
+        if text and len(value.texts) > 1 and self._takes_every_row() and (whole := accumulate(text, key, self._texts)):
+            value = value.with_texts(whole)
+        self.preferred[key] = value
         return value
 
     def nodes(self, terms: list[ir.Term]) -> frozenset[int]:
@@ -229,15 +236,15 @@ class Scope(Names):
         inherited = self.sources[0].rows.layout.identities if len(self.sources) == 1 else frozenset()
         if inherited:
             generated |= {n.casefold() for n, v in columns if v.origin and v.origin[1].casefold() in inherited}
-        return Layout(frozenset(generated), identities=frozenset(generated))
+        return Layout(frozenset(generated), identities=frozenset(generated)) if generated else PLAIN
 
-    def _merged(self, rows: Rows) -> Value:
-        """One value from all columns."""
+    def _values(self, rows: Rows) -> list[Value]:
+        """Those of all columns, listed or not."""
         others = [self.frame.opened(rows.openings, OTHERS)] if rows.openings else []
-        return either([*(value for _, value in rows.columns), *others])
+        return [*(value for _, value in rows.columns), *others]
 
     def _everything(self, rows: Rows) -> frozenset[int]:
-        return rows.filters | self._merged(rows).nodes()
+        return rows.filters | mix(self._values(rows)).nodes()
 
     def _texts(self, name: tuple[str, ...]) -> Texts:
         return (self.column(name, sure=True) or NOTHING).texts or UNKNOWN
@@ -249,13 +256,13 @@ class Scope(Names):
             rows = self.query(term.query)
             if term.exists:
                 return Value({}, rows.filters | table_nodes(rows))
-            value = self._merged(rows)
+            value = either(self._values(rows))
             return Value(value.sources, value.filters | rows.filters, value.texts)
         if isinstance(term, ir.Call):
             return self._call(term)
         if isinstance(term, ir.Star):
             columns, openings = self.items([term])
-            return self._merged(Rows(columns, NO_FILTERS, openings))
+            return either(self._values(Rows(columns, NO_FILTERS, openings)))
         return Value({}, NO_FILTERS.union(*(table_nodes(source.rows) for source in self.sources)))
 
     def _call(self, call: ir.Call) -> Value:
@@ -270,7 +277,7 @@ class Scope(Names):
             is_method = is_method and schema.casefold() != "dbo"
             value = self.column(tuple(owner), sure=not is_method)
             if value is not None or is_method:
-                return either([value or NOTHING, *(value for _, value in arguments)]).with_texts(UNKNOWN)
+                return mix([value or NOTHING, *(value for _, value in arguments)])
         return scalar_function(self.frame, function, arguments)
 
     def _missing(self, parts: tuple[str, ...]) -> Value:

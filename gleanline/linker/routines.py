@@ -17,10 +17,10 @@ from gleanline.linker.catalog import Entity
 from gleanline.linker.frame import MAX_EFFORT, Answer, Frame
 from gleanline.linker.state import State
 from gleanline.linker.trace import Written
-from gleanline.linker.values import GUESS, NOTHING, UNLISTED, Rows, Value, either, stack
+from gleanline.linker.values import GUESS, NOTHING, UNLISTED, Rows, Value, either, mix, stack
 from gleanline.sql import ir
 from gleanline.sql.system import is_system
-from gleanline.sql.texts import NULL, UNKNOWN
+from gleanline.sql.texts import NULL
 
 if TYPE_CHECKING:
     from gleanline.linker.outcomes import Outcome
@@ -38,13 +38,13 @@ _OPAQUE = {
 def scalar_function(frame: Frame, function: Entity | None, arguments: Arguments) -> Value:
     values = [value for _, value in arguments]
     if function is None or not _enter(frame, function):
-        return either(values).with_texts(UNKNOWN)
+        return mix(values)
     outcome = frame.routines.outcome(function)
     returned = substitute(outcome.returned, _bind_in_order(frame, function, arguments))
     if outcome.trace.needs_texts:
         given = {p.name.casefold(): value for p, value in zip(parameters_of(function), values, strict=False)}
         outcome = _specialise(frame, function, outcome, given) or outcome
-    return either([returned, *values]).with_texts(outcome.returned.texts).through(f"{function.label}()")
+    return mix([returned, *values], outcome.returned.texts).through(f"{function.label}()")
 
 
 def table_function(frame: Frame, name: ir.Name, arguments: Arguments) -> Rows:
@@ -66,7 +66,7 @@ def table_function(frame: Frame, name: ir.Name, arguments: Arguments) -> Rows:
 
 def _drawing_on(rows: Rows, passed: dict[str, Value], filters: frozenset[int]) -> Rows:
     """A function's own columns, which also carry what this call passes through them."""
-    merged = [(name, value, either([value, passed[name]])) for name, value in rows.columns]
+    merged = [(name, value, mix([value, passed[name]])) for name, value in rows.columns]
     return rows.having([(name, Value(m.sources, m.filters, origin=own.origin)) for name, own, m in merged], filters)
 
 
@@ -82,9 +82,9 @@ def call_procedure(frame: Frame, call: ir.Execute, values: list[Value]) -> tuple
     """The result sets of a call, and the values of the variables that it sets."""
     procedure = frame.resolve(call.name, "procedure")
     if procedure is None or not _enter(frame, procedure):
-        inputs = either([value for a, value in zip(call.arguments, values, strict=True) if not a.output])
+        inputs = mix([value for a, value in zip(call.arguments, values, strict=True) if not a.output])
         sure = call.name[3].casefold() == "sp_xml_preparedocument"
-        guess = inputs.with_texts(UNKNOWN).through(flags=0 if sure else GUESS)
+        guess = inputs.through(flags=0 if sure else GUESS)
         outputs = [(argument.output, guess) for argument in call.arguments if argument.output]
         return [Answer(UNLISTED, True)], Rows([*outputs, (call.status, NOTHING)])
     passed = _match(frame, procedure, call, values)
@@ -219,7 +219,7 @@ def _adopt(frame: Frame, procedure: Entity, outcome: Outcome, general: Outcome, 
         if filters or any(value.sources or value.filters for value in columns.values()):
             key = write.target, write.whole, *columns
             if earlier := adopted.get(key):  # one write for each shape, or they would double with each level of calls
-                columns = {column: either([earlier.columns[column], value]) for column, value in columns.items()}
+                columns = {column: mix([earlier.columns[column], value]) for column, value in columns.items()}
                 filters |= earlier.filters
             adopted[key] = Written(frame.process.id, write.target, columns, filters, write.whole, frame.location)
     frame.trace.writes += adopted.values()

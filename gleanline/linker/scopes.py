@@ -41,6 +41,12 @@ class Names:
     def column(self, parts: tuple[str, ...], sure: bool = False) -> Value | None:
         """With `sure`, only a column that is known to exist is found."""
         first = parts[0].casefold()
+        if len(parts) == 2:  # the commonest case by far
+            for bound in self.sources:
+                if bound.alias == first:
+                    if value := bound.rows.index.get(parts[1].casefold()):
+                        return self.frame.note_read(value)
+                    break
         if len(parts) == 1 and first in self.preferred:
             return self.preferred[first]
         if first.startswith("@") and not (parts[1:] and self.source(parts[:1])):
@@ -53,6 +59,8 @@ class Names:
         unsure: Names | None = None  # the nearest query with a source whose columns are not known
         for scope in self._outwards():
             values = [value for source in scope.sources if (value := source.rows.index.get(first))]
+            if len(values) == 1 and not unsure:
+                return self.frame.note_read(values[0])
             if values:
                 value = either([self.frame.note_read(value) for value in values])
                 return either([unsure._guess(parts[0]) or NOTHING, value]).through(flags=GUESS) if unsure else value

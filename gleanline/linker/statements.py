@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from gleanline.linker.calls import run_call
 from gleanline.linker.frame import Frame
-from gleanline.linker.mishaps import contained
+from gleanline.linker.mishaps import Contained
 from gleanline.linker.queries import Scope
 from gleanline.linker.state import State
 from gleanline.linker.values import UNLISTED, Rows, Value, either, table_nodes
@@ -49,7 +49,7 @@ def _execute_once(frame: Frame, statements: list[ir.Statement]) -> None:
     for statement in statements:
         frame.effort.statements += 1
         _place(frame, statement)
-        with contained(frame):
+        with Contained(frame):
             _execute(frame, statement)
 
 

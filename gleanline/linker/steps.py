@@ -7,7 +7,7 @@ from gleanline.linker.catalog import Entity
 from gleanline.linker.choices import choose
 from gleanline.linker.frame import Frame
 from gleanline.linker.matching import Match, by_position
-from gleanline.linker.mishaps import contained
+from gleanline.linker.mishaps import Contained
 from gleanline.linker.state import State
 from gleanline.linker.statements import execute
 from gleanline.linker.values import (
@@ -44,7 +44,7 @@ class Steps:
 
     def follow(self, frame: Frame, step: facts.AnyStep) -> None:
         self._rows.append(UNLISTED)
-        with contained(frame):
+        with Contained(frame):
             self._rows[-1] = self._follow(frame, step)
 
     def _follow(self, frame: Frame, step: facts.AnyStep) -> Rows:

@@ -14,7 +14,7 @@ from gleanline.plugins.listing import digest
 from gleanline.sql.ir import NOTE
 
 _VERB = re.compile(r"\b(?:create|alter)\s+(?=view|proc|function|trigger)")  # after any comments
-_LAYOUT = re.compile(r"[\s;\[\]]")
+_LAYOUT = b" \t\n\r\f\v;[]"
 _BRACKETS = re.compile(r"[()]")  # a server adds its own to a formula
 ObjectName = tuple[str, str]  # schema and name
 # Every database has these, so they do not tell one from another.
@@ -92,8 +92,9 @@ def summarise(facts: UnitFacts) -> Summary:
         verb = _VERB.search(text)
         # Keys and defaults are left out, as one copy has them inline and another adds them later.
         columns = [f"{c.name} {c.attributes.get('type')} {c.attributes.get('formula')}" for c in found.columns or ()]
-        said = _LAYOUT.sub("", text[verb.end() if verb else 0 :] + _BRACKETS.sub("", ",".join(columns)).casefold())
-        content = digest(msgspec.msgpack.encode((said, sorted(deeds[position]))))
+        said = text[verb.end() if verb else 0 :] + _BRACKETS.sub("", ",".join(columns)).casefold()
+        squeezed = said.replace("\xa0", "").encode(errors="replace").translate(None, _LAYOUT)
+        content = digest(msgspec.msgpack.encode((squeezed, sorted(deeds[position]))))
         named = connection, family(found.ref.kind), schema, name
         declared.append(Declared(*named, found.weak, found.same_as, found.parent, visible, content))
     used = facts.mentions + [step.ref for step in facts.steps if isinstance(step, Read | Write | Use)]

@@ -8,7 +8,7 @@ from gleanline.identity import ident
 from gleanline.linker.catalog import Catalog, Entity
 from gleanline.linker.estate import Entry, Estate
 from gleanline.linker.frame import Frame
-from gleanline.linker.mishaps import contained
+from gleanline.linker.mishaps import Contained
 from gleanline.linker.outcomes import Routines
 from gleanline.linker.steps import Steps
 from gleanline.linker.summary import UnitInfo
@@ -50,7 +50,7 @@ class Linker:
             if entity.kind.startswith(NOTE):
                 continue
             if position not in losers:
-                with contained(
+                with Contained(
                     frame := Frame(self._routines, trace, entity, facts.declarations[position].ref.connection)
                 ):
                     self._declare(frame, entities, claims)

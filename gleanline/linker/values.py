@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec import Struct, field
 
 from gleanline.sql.ir import Item
 from gleanline.sql.texts import UNKNOWN, Texts, one_of
@@ -21,26 +24,17 @@ DIRECT: Route = (0, (), "")
 NO_FILTERS: frozenset[int] = frozenset()
 
 
-class Value:
+class Value(Struct, eq=False):
     """`sources` give the value and `filters` decide which rows it is taken from. Both hold node ids.
 
     A negative id marks a routine's parameter until a call replaces it. `texts` are the strings that the value may
     be. `origin` is the table and column that it is a plain copy of, which is where a write to it lands.
     """
 
-    __slots__ = ("filters", "origin", "sources", "texts")
-
-    def __init__(
-        self,
-        sources: dict[int, Route],
-        filters: frozenset[int] = NO_FILTERS,
-        texts: Texts = UNKNOWN,
-        origin: tuple[Entity | str, str] | None = None,
-    ) -> None:
-        self.sources = sources
-        self.filters = filters
-        self.texts = texts
-        self.origin = origin
+    sources: dict[int, Route]
+    filters: frozenset[int] = NO_FILTERS
+    texts: Texts = field(default_factory=repeat(UNKNOWN).__next__)  # that very object, which is never changed
+    origin: tuple[Entity | str, str] | None = None
 
     def through(self, step: str | tuple[str, ...] = "", expression: str = "", flags: int = 0) -> Value:
         if not self.sources or not (step or expression or flags):
@@ -67,27 +61,31 @@ class Value:
 NOTHING = Value({})
 
 
-def either(values: Sequence[Value], point: object = None) -> Value:
-    """A value that may be any of these. Where a source has several routes, the first is kept, unless it is a guess.
-
-    Values that are chosen together, by one branch or from one row, share a `point`.
-    """
-    if len(values) < 2:
-        return values[0] if values else NOTHING
-    first = values[0]
-    sources, filters, alike = dict(first.sources), first.filters, True
+def mix(values: Sequence[Value], texts: Texts = UNKNOWN) -> Value:
+    """A value that is computed from these. Where a source has several routes, the first is kept, unless a guess."""
+    sources: dict[int, Route] = {}
+    filters = NO_FILTERS
     for value in values:
-        if value is not first:
-            alike = False
+        if not sources:
+            sources.update(value.sources)
+        else:
             for node, route in value.sources.items():
                 if node not in sources or sources[node][0] & GUESS > route[0] & GUESS:
                     sources[node] = route
-            if value.filters:
-                filters |= value.filters
-    if alike:
+        if value.filters:
+            filters = filters | value.filters if filters else value.filters
+    return Value(sources, filters, texts)
+
+
+def either(values: Sequence[Value], point: object = None) -> Value:
+    """A value that may be any of these. Those chosen together, by one branch or from one row, share a `point`."""
+    first = values[0] if values else NOTHING
+    if values.count(first) == len(values):
         return first
-    origin = first.origin if first.origin and all(value.origin == first.origin for value in values) else None
-    return Value(sources, filters, one_of([value.texts for value in values], point), origin)
+    merged = mix(values, one_of([value.texts for value in values], point))
+    if first.origin and all(value.origin == first.origin for value in values):
+        merged.origin = first.origin
+    return merged
 
 
 class Opening(NamedTuple):
@@ -109,25 +107,15 @@ class Layout(NamedTuple):
 PLAIN = Layout()
 
 
-class Rows:
+class Rows(Struct, eq=False):
     """`filters` decide which rows there are, and `tables` are those that they are drawn from."""
 
-    __slots__ = ("_index", "columns", "filters", "layout", "openings", "tables")
-
-    def __init__(
-        self,
-        columns: Sequence[tuple[str, Value]] = (),
-        filters: frozenset[int] = NO_FILTERS,
-        openings: tuple[Opening, ...] = (),
-        tables: tuple[Entity | str, ...] = (),
-        layout: Layout = PLAIN,
-    ) -> None:
-        self.columns = columns
-        self.filters = filters
-        self.openings = openings
-        self.tables = tables
-        self.layout = layout
-        self._index: dict[str, Value] | None = None
+    columns: Sequence[tuple[str, Value]] = ()
+    filters: frozenset[int] = NO_FILTERS
+    openings: tuple[Opening, ...] = ()
+    tables: tuple[Entity | str, ...] = ()
+    layout: Layout = PLAIN
+    _index: dict[str, Value] | None = None
 
     @property
     def index(self) -> dict[str, Value]:

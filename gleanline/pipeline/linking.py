@@ -1,12 +1,12 @@
 """Links the units that changed, and those that depend on what changed, and stores what they say."""
 
 import gc
+import sys
 import zlib
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
-from itertools import count
+from functools import cache, partial
 from typing import Any
 
 import msgspec
@@ -26,7 +26,8 @@ from gleanline.repository.store import chunks, get_state, set_state
 from gleanline.repository.versions import replace_records
 from gleanline.settings import Settings
 
-UNITS_PER_PROCESS, UNITS_PER_TASK, TASKS_PER_LINKER = 100, 20, 40
+UNITS_PER_PROCESS, UNITS_PER_TASK = 100, 20
+MAX_REMEMBERED = 2_500_000  # objects, or about 250 MB. What a linker remembers would otherwise grow with the estate.
 Results = dict[int, tuple[Records, bytes]]  # each unit's records, and the questions that it asked
 _UNIT = units.c.id == sa.bindparam("unit")
 
@@ -100,14 +101,16 @@ def _read_facts(connection: sa.Connection, unit: int) -> Any:
 def _linker(estate: Estate, read: Callable[[int], bytes]) -> Callable[[list[int]], bytes]:
     tune_collector()
     decode = msgspec.msgpack.Decoder(UnitFacts).decode
-    load, tasks = lru_cache(256)(lambda unit: decode(zlib.decompress(read(unit)))), count(1)
-    linker = Linker(estate, load)
+    load = cache(lambda unit: decode(zlib.decompress(read(unit))))
+    linker, held = Linker(estate, load), sys.getallocatedblocks()
 
     def link(positions: list[int]) -> bytes:
-        nonlocal linker
-        if next(tasks) % TASKS_PER_LINKER == 0:  # what a linker remembers would otherwise grow with the estate
+        nonlocal linker, held
+        if sys.getallocatedblocks() - held > MAX_REMEMBERED:
             linker = Linker(estate, load)
+            load.cache_clear()
             gc.collect()
+            held = sys.getallocatedblocks()
         linked = {unit.id: linker.link(unit) for unit in map(estate.units.__getitem__, positions)}
         return msgspec.msgpack.encode(
             {u: (found.records, array("q", found.questions).tobytes()) for u, found in linked.items()}

@@ -69,7 +69,7 @@ def cores() -> int:
 
 def tune_collector() -> None:
     """Parsing and linking make millions of small objects, and few cycles."""
-    gc.set_threshold(100_000, 20, 100)
+    gc.set_threshold(1_000_000, 20, 100)
 
 
 def list_units(shared: Shared, name: str, listing: Listing) -> list[Unit] | Failure:
