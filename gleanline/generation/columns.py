@@ -13,6 +13,9 @@ from gleanline.generation.specifications import Mapping, RefusalError
 from gleanline.harvesters.ssis.pipelines import sql_type
 from gleanline.repository.snapshot import Node
 
+_BARE_DATE = re.compile(r"\d{1,4}([-/])\d\d?\1\d{1,4}")
+_BARE_NUMBER = re.compile(r"-?[\d.]+")
+
 
 def is_computed(column: Node) -> bool:
     return "formula" in column.attributes or column.attributes.get("type") in ("rowversion", "timestamp")
@@ -38,6 +41,23 @@ class FlowBuilder:
         pipe = self._compute(texts.pop(), sources, target) if texts else self._copy(mappings[0].source, target)
         self.flow.deliveries.append(Delivery(pipe, target.column, self._type(target) or pipe.type))
         self.flow.keeps_identity |= target.attributes.get("filled") == "identity"
+
+    def fill(self, target: Node, text: str) -> None:
+        """Add a column that has no source. One that the server fills is left to it, unless it is given a value."""
+        if is_computed(target) or target.attributes.get("filled") == "identity":
+            return
+        kind = self._type(target)
+        if _BARE_DATE.fullmatch(text):  # either language would subtract or divide
+            raise RefusalError(f"the constant of {target.column}, `{text}`, needs quotes to be a date: '2026-01-31'.")
+        if kind and kind.is_text and _BARE_NUMBER.fullmatch(text):  # which keeps the zeros of 007
+            text = f'"{text}"'
+        try:
+            pipe = self._compute(text, {}, target)
+        except RefusalError as error:
+            if target.attributes.get("filled"):
+                return
+            raise RefusalError(f"{error} A constant text needs quotes.") from None
+        self.flow.deliveries.append(Delivery(pipe, target.column, kind or pipe.type))
 
     def restrict(self, filters: list[Mapping]) -> None:
         """Add each filter's condition to the query."""

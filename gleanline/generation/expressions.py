@@ -104,4 +104,5 @@ def check_sql(text: str, table: str, columns: Collection[str], what: str, condit
         raise RefusalError(f"{what}, `{text}`, names {others[0]}, and the rows come from {table} alone.")
     if {name.casefold() for _, name in used} != {name.casefold() for name in columns}:
         names = ", ".join(sorted({name for _, name in used})) or "no column"
-        raise RefusalError(f"{what}, `{text}`, uses {names}, and is mapped from {', '.join(sorted(columns))}.")
+        mapped = ", ".join(sorted(columns)) or "no column"
+        raise RefusalError(f"{what}, `{text}`, uses {names}, and is mapped from {mapped}.")

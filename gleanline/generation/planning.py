@@ -69,6 +69,10 @@ class Planner:
                 by_column[name].append(Mapping(source.columns[name], target.columns[name], VALUE))
         for name in sorted(by_column):
             builder.deliver(by_column[name])
+        for name, column in sorted(target.columns.items()):
+            if name not in by_column and (constant := column.annotations.get("constant", "").strip()):
+                _check_text(constant, f"the constant of {column.column}")
+                builder.fill(column, constant)
         builder.restrict([mapping for mapping in mappings if mapping.flow != VALUE])
         return builder.flow
 
@@ -132,12 +136,16 @@ def _check(mapping: Mapping) -> None:
     for end in (source, target):
         if end.status == "orphan":
             raise RefusalError(f"{end.name} no longer exists.")
-    if _NOT_IN_XML.search("".join([*source.path, *target.path, mapping.expression])):
-        raise RefusalError(f"the mapping from {source.name} holds a control character.")
+    _check_text("".join([*source.path, *target.path, mapping.expression]), f"the mapping from {source.name}")
     if mapping.flow == VALUE and bool(source.column) != bool(target.column):
         raise RefusalError(f"{source.name} is mapped to {target.name}, and only one of them is a column.")
     if mapping.flow == VALUE and not source.column and mapping.expression:
         raise RefusalError(f"the whole of {source.name} is mapped with an expression. Map its columns instead.")
+
+
+def _check_text(text: str, what: str) -> None:
+    if _NOT_IN_XML.search(text):
+        raise RefusalError(f"{what} holds a control character.")
 
 
 def _check_union(flows: list[Flow], values: list[Mapping]) -> None:

@@ -165,6 +165,45 @@ CASES = {
         "rates.csv.Rate>z",
         "",
     ),
+    "dimension": (
+        A + '<Scd Name="S" ConnectionName="Mart"><Query>SELECT code FROM b</Query><Columns>'
+        '<Column SourceColumn="id" TargetColumn="code" MappingType="Key"/></Columns></Scd>' + into(path="S.New"),
+        "a.x>x a.y>y",
+        "a.id b.code",
+    ),
+    "fuzzy grouping": (
+        A + '<FuzzyGrouping Name="G"><Columns><Column SourceColumn="id" GroupOutputAlias="z"/></Columns>'
+        "</FuzzyGrouping>" + into(),
+        "a.x>x a.y>y a.id>z",
+        "a.id",
+    ),
+    "term extraction": (
+        A + '<TermExtraction Name="E" TermExtractionColumn="id" TermOutputColumn="z"/>' + into(),
+        "a.id>z",
+        "",
+    ),
+    "term lookup": (
+        A + '<TermLookup Name="L" ConnectionName="Mart"><Columns><Column SourceColumn="y"/>'
+        '<Column SourceColumn="x" InputColumnUsageType="Lookup"/></Columns>'
+        '<ExternalReferenceTermTableColumnInput Table="b" Column="code"/></TermLookup>'
+        + into('<Columns><Column SourceColumn="Term" TargetColumn="z"/></Columns>'),
+        "a.y>y a.x>z b.code>z",
+        "a.x b.code",
+    ),
+    "cleansing": (
+        A
+        + '<DqsCleansing Name="C"><Columns><Column ColumnName="id" OutputAlias="z"/></Columns></DqsCleansing>'
+        + into(),
+        "a.x>x a.y>y a.id>z",
+        "",
+    ),
+    "changes": ('<CdcSource Name="C" ConnectionName="Mart" CaptureInstance="dbo_a"/>' + into(), "a.x>x a.y>y", ""),
+    "blob": (
+        '<AzureBlobSource Name="F" BlobContainer="in" Blob="day.csv"/>'
+        + into("<Columns>" + "".join(f'<Column SourceColumn="{name}"/>' for name in "xyz") + "</Columns>"),
+        "day.csv.x>x day.csv.y>y day.csv.z>z",
+        "",
+    ),
     "error output": (A + into(path="A.Error"), "a.x>x a.y>y", ""),
 }
 
@@ -203,6 +242,44 @@ def test_an_expression_decides_the_query_and_the_settings_decide_the_variable(es
     variables = '<Variables><Variable Name="Table" DataType="String">other</Variable></Variables>'
     harvest(estate, data_flow(B + into(), f"<Expressions>{expression}</Expressions>"), variables)
     assert estate.flows() == {"b.code -> t.x"}
+
+
+def test_statements_in_every_kind_of_task_and_container(estate):
+    estate.write({"fill.sql": "UPDATE t SET y = (SELECT y FROM a)"})
+    tasks = (
+        '<ExecuteTSqlStatement Name="T" ConnectionName="Mart"><SqlStatementSource>INSERT t (x) SELECT x FROM a'
+        '</SqlStatementSource></ExecuteTSqlStatement><RebuildIndex Name="I"/>'
+        '<ExecuteSQL Name="F" ConnectionName="Mart"><PersistFileInput Filename="fill.sql"/></ExecuteSQL>'
+    )
+    harvest(estate, f'<RetryContainer Name="R"><Tasks>{tasks}</Tasks></RetryContainer>')
+    by_package = {(row["source_column"], row["target_column"]) for row in estate.mappings() if "P." in row["process"]}
+    assert (by_package, codes(estate)) == ({("x", "x"), ("y", "y")}, set())
+
+
+def test_a_cloned_table_has_the_columns_of_its_original(estate):
+    tables = (
+        '<Table Name="first" ConnectionName="Mart"><Columns><Column Name="x"/></Columns></Table>'
+        '<CloneTable Name="clone" TableName="first" ConnectionName="Mart"><Columns><Column Name="y"/></Columns>'
+        "</CloneTable>"
+    )
+    estate.write({"Tables.biml": f"<Biml><Tables>{tables}</Tables></Biml>"})
+    harvest(estate, data_flow(A + into().replace("dbo.t", "clone")))
+    assert estate.flows() == {"a.x -> clone.x", "a.y -> clone.y"}
+
+
+def test_without_definitions_the_columns_that_the_flow_names_pass_as_guesses(estate):
+    """The branch that is written names only the key. The other shows that the source has `price` too."""
+    components = (
+        A.replace("dbo.a", "unheard") + '<Lookup Name="L" OleDbConnectionName="Mart"><ExternalTableInput Table="b"/>'
+        '<Inputs><Column SourceColumn="key" TargetColumn="code"/></Inputs>'
+        '<Outputs><Column SourceColumn="z"/></Outputs></Lookup>'
+        '<ConditionalSplit Name="S"><OutputPaths><OutputPath Name="Changed">'
+        "<Expression>ABS([price]) != z</Expression></OutputPath></OutputPaths></ConditionalSplit>"
+    )
+    harvest(estate, data_flow(components + into(path="L.NoMatch").replace("dbo.t", "copy")))
+    assert estate.flows() == {"unheard.key -> copy.key", "unheard.price -> copy.price"}
+    assert {row["confidence"] for row in estate.mappings() if row["flow"] == "value"} == {"guessed"}
+    assert codes(estate) == {"unknown-columns"}
 
 
 def test_a_call_is_a_use(estate):

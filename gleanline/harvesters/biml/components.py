@@ -25,6 +25,7 @@ class Component:
     element: _Element
     step: FlowStep
     inputs: list[Stream]
+    asked: list[str]  # of a source: the columns that the components after it name
 
     @property
     def input(self) -> Stream:

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 from lxml.etree import Element, SubElement, _Element
 
-from gleanline.harvesters.biml import endpoints, transforms
+from gleanline.harvesters.biml import endpoints, matching, transforms
 from gleanline.harvesters.biml.components import Component, Outputs, input_paths
 from gleanline.harvesters.biml.documents import Library
+from gleanline.harvesters.biml.evidence import Path, asked_of
 from gleanline.harvesters.ssis.flow import ComponentRule, Stage
 from gleanline.harvesters.ssis.model import Executable
 from gleanline.harvesters.ssis.running import Task
 from gleanline.plugins import Field
 from gleanline.plugins.flows import FlowStep, Stream, in_order
 
-_RULES = endpoints.RULES | transforms.RULES
-Path = tuple[str, str]  # a component, and its output; "" is the default one
+_RULES = endpoints.RULES | matching.RULES | transforms.RULES
 
 
 @dataclass(eq=False, kw_only=True)
@@ -48,7 +48,7 @@ def _follow_components(library: Library, task: Task, flow: _Element) -> None:
         task.line = element.sourceline or task.line
         step = FlowStep(task.scope, name, task.line)
         inputs = [_arriving(step, given, path) for path in feeding[name]]
-        component = Component(task, library, element, step, inputs)
+        component = Component(task, library, element, step, inputs, [] if inputs else asked_of(name, elements, feeding))
         outputs = _RULES.get(str(element.tag), transforms.follow_unknown)(component)
         if any(path == (name, "Error") for paths in feeding.values() for path in paths):
             rejected = inputs or list(outputs.values())[:1]

@@ -4,13 +4,19 @@ from collections.abc import Callable
 
 from gleanline.harvesters.biml.components import Component, Outputs
 from gleanline.harvesters.biml.documents import attribute, text_of
+from gleanline.harvesters.biml.tables import format_columns
 from gleanline.harvesters.ssis.managers import file_of, path_of
 from gleanline.harvesters.ssis.values import Value
-from gleanline.plugins import Field, Pick, Ref, file_ref
+from gleanline.plugins import Field, Pick, Ref, file_ref, table_ref
 from gleanline.plugins.flows import Stream
 
+_FILE_VARIABLES = ("VariableInput", "FileNameFromVariableInput", "FileFromVariableOutput")
+_CLOUD_PATH = ("BlobContainer", "Blob", "Folder", "File", "FilePath")
+_CHANGE_COLUMNS = ("__$start_lsn", "__$operation", "__$update_mask", "__$seqval", "__$reprocessing")
+_FILES = ("FlatFile", "RawFile", "AzureBlob", "AzureDataLakeStore", "FlexibleFile", "HdfsFile")
 
-def _rows(component: Component) -> Stream:
+
+def rows_read(component: Component) -> Stream:
     """The rows of a source, or those that a lookup refers to."""
     element, task = component.element, component.task
     if variable := attribute(element, "VariableInput", "VariableName"):
@@ -27,25 +33,42 @@ def _rows(component: Component) -> Stream:
     return component.query(sql, [task.variable(name).field(f"?{at}") for at, name in enumerate(names)])
 
 
-def _file(component: Component, side: str) -> tuple[Ref, list[str]]:
-    """A flat or raw file, with the columns of its format."""
+def file_named(component: Component, side: str) -> tuple[Ref, list[str]]:
+    """A flat, raw, XML or cloud file, with the columns of its format. `side` is `Input` or `Output`."""
     element, task = component.element, component.task
-    variable = attribute(element, "VariableInput", "VariableName")
-    if variable := variable or attribute(element, "FileFromVariableOutput", "VariableName"):
-        return file_ref(path_of(task, task.variable(variable)) or component.step.name), []
-    if path := attribute(element, f"ExternalFile{side}", "ExternalFilePath"):
-        return file_ref(path), []
+    columns = format_columns(component.library, element.get("RawFileFormatName", ""))
+    if variable := next(filter(None, (attribute(element, tag, "VariableName") for tag in _FILE_VARIABLES)), ""):
+        return file_ref(path_of(task, task.variable(variable)) or component.step.name), columns
+    in_cloud = "/".join(filter(None, map(element.get, _CLOUD_PATH)))
+    if path := in_cloud or attribute(element, f"ExternalFile{side}", "ExternalFilePath"):
+        return file_ref(path), columns
     name = attribute(element, f"File{side}", "ConnectionName") or component.connection_name
     manager = task.run.manager(name)
-    return file_of(task, name), manager.columns if manager else []
+    return file_of(task, name), columns or (manager.columns if manager else [])
 
 
 def _database_source(component: Component) -> Outputs:
-    return {"Output": component.renamed(_rows(component))}
+    return _source(component, rows_read(component))
 
 
 def _file_source(component: Component) -> Outputs:
-    return {"Output": component.renamed(component.step.read(*_file(component, "Input")))}
+    rows = component.step.read(*file_named(component, "Input"))
+    return _source(component, component.step.extend([rows], [Field(component.element.get("FileNameColumnName", ""))]))
+
+
+def _changes(component: Component) -> Outputs:
+    """Unless it was given another name, a capture instance is called schema_table."""
+    step, table = component.step, component.element.get("CaptureInstance", "").replace("_", ".", 1)
+    rows = step.guess([step.read(table_ref(table, component.connection()))])
+    return _source(component, step.extend([rows], map(Field, _CHANGE_COLUMNS)))
+
+
+def _source(component: Component, rows: Stream) -> Outputs:
+    if named := [name for name in component.asked if rows.open and not rows.lists(name)]:
+        fields = [Field(name, rows.picks([name])) for name in named]
+        listed = component.task.scope.derive([rows.rows], fields, keep=True, line=component.task.line)
+        rows = Stream(listed, [*rows.names, *named], open=True)
+    return {"Output": component.renamed(rows)}
 
 
 def _store(component: Component, ref: Ref, names: list[str]) -> None:
@@ -74,7 +97,7 @@ def _database_destination(component: Component) -> Outputs:
 
 
 def _file_destination(component: Component) -> Outputs:
-    _store(component, *_file(component, "Output"))
+    _store(component, *file_named(component, "Output"))
     return {}
 
 
@@ -88,39 +111,9 @@ def _recordset(component: Component) -> Outputs:
     return {}
 
 
-def _lookup(component: Component) -> Outputs:
-    step, stream, element = component.step, component.input, component.element
-    if element.get("CacheConnectionName") and not element.get("OleDbConnectionName"):
-        reference = step.read(_file(component, "Input")[0])
-    else:
-        reference = _rows(component)
-    keys = [
-        pick for own, other, _ in component.columns("Inputs/*") for pick in (stream.pick(own), reference.pick(other))
-    ]
-    copied = [
-        Field(column.get("ReplaceColumn") or target, [reference.pick(source)], keys)
-        for source, target, column in component.columns("Outputs/*")
-    ]
-    if element.tag == "FuzzyLookup":
-        copied += [Field(name, keys) for name in ("_Similarity", "_Confidence")]
-    keeps_all = element.tag == "FuzzyLookup" or element.get("NoMatchBehavior") == "IgnoreFailure"
-    matched = step.extend([stream], copied, () if keeps_all else keys)
-    return {"Match": matched, "Output": matched, "NoMatch": step.extend([stream], filters=keys)}
-
-
 def _cache(component: Component) -> Outputs:
-    _store(component, *_file(component, "Output"))
+    _store(component, *file_named(component, "Output"))
     return {"Output": component.input}
-
-
-def _slowly_changing_dimension(component: Component) -> Outputs:
-    """It only routes rows, by comparing them with the dimension."""
-    stream, dimension = component.input, _rows(component)
-    compared = [
-        (own, other) for own, other, found in component.columns() if found.get("MappingType", "Other") != "Other"
-    ]
-    filters = [pick for own, other in compared for pick in (stream.pick(own), dimension.pick(other))]
-    return {"Output": component.step.extend([stream], filters=filters)}
 
 
 def _command(component: Component) -> Outputs:
@@ -138,15 +131,11 @@ RULES: dict[str, Callable[[Component], Outputs]] = {
         f"{kind}Destination": _database_destination
         for kind in "OleDb AdoNet Odbc Excel Oracle Teradata SqlServer SqlServerPdw SqlServerCompact".split()
     },
-    "FlatFileSource": _file_source,
-    "RawFileSource": _file_source,
-    "FlatFileDestination": _file_destination,
-    "RawFileDestination": _file_destination,
+    **{f"{kind}Source": _file_source for kind in (*_FILES, "Xml")},
+    **{f"{kind}Destination": _file_destination for kind in _FILES},
+    "CdcSource": _changes,
     "RecordsetDestination": _recordset,
     "Cache": _cache,
     "CacheTransform": _cache,
-    "Lookup": _lookup,
-    "FuzzyLookup": _lookup,
-    "SlowlyChangingDimension": _slowly_changing_dimension,
     "OleDbCommand": _command,
 }

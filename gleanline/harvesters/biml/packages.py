@@ -14,6 +14,10 @@ from gleanline.plugins.secrets import is_secret
 
 _RESULT_TYPES = {"SingleRow": "SingleRow", "Full": "Rowset", "Xml": "XML"}
 _NAME_FORMATS = {"NameAndExtension": "1", "NameOnly": "2"}
+_MAINTENANCE = frozenset(  # tasks that move no column
+    "BackupDatabase CheckDatabaseIntegrity HistoryCleanup MaintenanceCleanup NotifyOperator RebuildIndex "
+    "ReorganizeIndex ShrinkDatabase UpdateStatistics".split()
+)
 _LOOP = {"InitExpression": "InitializerExpression", "AssignExpression": "CountingExpression"}
 
 
@@ -64,7 +68,7 @@ class Compiler:
             for at, mapping in enumerate(element.iterfind("VariableMappings/*")):
                 index = mapping.get("Name", "")
                 node.mappings[mapping.get("VariableName", "")] = int(index) if index.isdecimal() else at
-        elif kind not in ("Package", "Container", "Event", "Dataflow"):
+        elif kind not in _MAINTENANCE and kind not in ("Package", "Container", "RetryContainer", "Event", "Dataflow"):
             node.data = self._settings(element)
             node.data.sourceline = element.sourceline  # type: ignore[misc]
         return node
@@ -86,10 +90,12 @@ class Compiler:
     def _settings(self, task: _Element) -> _Element:
         rules: dict[str, Callable[[_Element], _Element]] = {
             "ExecuteSQL": self._execute_sql,
+            "ExecuteTSqlStatement": self._execute_sql,
             "BulkInsert": self._bulk_insert,
             "FileSystem": self._file_system,
             "ExecutePackage": self._execute_package,
             "AnalysisServicesProcessing": _processing,
+            "Script": self._script,
             "Expression": lambda task: Element("ExpressionTask", Expression=task.get("Expression", "")),
             "ExecuteProcess": lambda task: Element("ExecuteProcessData", Executable=task.get("Executable", "")),
         }
@@ -98,9 +104,11 @@ class Compiler:
 
     def _file(self, task: _Element, by_connection: str, by_path: str) -> str:
         """The name of a connection to the file that a task names in either way."""
-        if path := attribute(task, by_path, "ExternalFilePath"):
+        path = attribute(task, by_path, "ExternalFilePath") or attribute(task, f"Persist{by_connection}", "Filename")
+        if path:
             self._managers[path] = Manager(path, path, "FILE", path)
-        return path or attribute(task, by_connection, "ConnectionName")
+        ways = by_connection, f"Flat{by_connection}"
+        return path or next(filter(None, (attribute(task, way, "ConnectionName") for way in ways)), "")
 
     def _execute_sql(self, task: _Element) -> _Element:
         file, variable = (
@@ -111,7 +119,7 @@ class Compiler:
             "SqlTaskData",
             Connection=task.get("ConnectionName", ""),
             SqlStmtSourceType="FileConnection" if file else "Variable" if variable else "",
-            SqlStatementSource=file or variable or text_of(task, "DirectInput"),
+            SqlStatementSource=file or variable or text_of(task, "DirectInput") or text_of(task, "SqlStatementSource"),
             IsStoredProc=task.get("IsStoredProcedure", ""),
             ResultType=_RESULT_TYPES.get(task.get("ResultSet", ""), ""),
         )
@@ -121,6 +129,16 @@ class Compiler:
         for found in task.iterfind("Results/Result"):
             name, variable = found.get("Name", "0"), found.get("VariableName", "")
             SubElement(data, "ResultBinding", ResultName=name, DtsVariableName=variable)
+        return data
+
+    def _script(self, task: _Element) -> _Element:
+        """Its variables are listed on the task, or on its project."""
+        name = attribute(task, "ScriptTaskProjectReference", "ScriptTaskProjectName")
+        owners = [owner for owner in (task, self._library.find("ScriptProjects", name)) if owner is not None]
+        data = Element("ScriptProject")
+        for access in ("ReadOnlyVariables", "ReadWriteVariables"):
+            used = [found.get("VariableName", "") for owner in owners for found in owner.iterfind(f".//{access}/*")]
+            data.set(access, ",".join(used))
         return data
 
     def _bulk_insert(self, task: _Element) -> _Element:
@@ -179,7 +197,7 @@ def _enumerator(loop: _Element) -> _Element:
             FileSpec=loop.get("FileSpecification", "*"),
             FileNameRetrievalType=_NAME_FORMATS.get(loop.get("RetrieveFileNameFormat", ""), "0"),
         )
-    data = Element("Enumerator", VarName=loop.get("SourceVariableName", ""))
+    data = Element("Enumerator", VarName=loop.get("SourceVariableName") or loop.get("VariableName", ""))
     for row in loop.iterfind("Rows/*"):
         item = SubElement(data, "FEIEItem")
         for cell in row.iterfind("Columns/*"):

@@ -87,10 +87,14 @@ def read_manager(library: Library, name: str) -> Manager | None:
     text = element.get("ConnectionString") or element.get("FilePath", "")
     if kind == "MSOLAP" and not text:
         text = f"Data Source={element.get('Server', '')};Initial Catalog={element.get('Database', '')}"
-    layout = library.find("FileFormats", element.get("FileFormat", ""))
-    columns = [] if layout is None else [column.get("Name", "") for column in layout.iterfind("Columns/*")]
+    columns = format_columns(library, element.get("FileFormat") or element.get("RawFileFormatName", ""))
     kind = f"{kind}:{element.get('Provider', '').upper()}" if kind == "ADO.NET" else kind
     return Manager(name, name, kind, text, expressions_of(element), columns)
+
+
+def format_columns(library: Library, name: str) -> list[str]:
+    layout = library.find("FileFormats", name)
+    return [] if layout is None else [column.get("Name", "") for column in layout.iterfind("Columns/*")]
 
 
 def expressions_of(element: _Element) -> dict[str, str]:
@@ -106,7 +110,7 @@ def expressions_of(element: _Element) -> dict[str, str]:
 def locate(table: Table, connection: Connection | None) -> Ref:
     """With no connection, the database is taken to have the name that Biml gives it."""
     if connection is None or not (connection.database or connection.system == "file"):
-        known = connection or Connection(name=table.database or table.connection)
+        known = connection or Connection(name=table.database or table.connection or "Biml")
         connection = Connection("sql", known.server, table.database, known.name, known.dialect)
     return Ref(connection, table.schema, table.name)
 
@@ -119,10 +123,20 @@ def declare_table(library: Library, element: _Element, facts: Facts) -> None:
     if query := text_of(element, "View/Sql") or text_of(element, "View"):
         scope = facts.define(Ref(ref.connection, ref.schema, ref.name, "view"), query, attributes)
     else:
-        identities = {key.get("ColumnName") for key in element.iterfind("Keys/Identity/Columns/Column")}
-        columns = [_column(column, column.get("Name") in identities) for column in element.iterfind("Columns/*")]
-        scope = facts.declare(ref, columns or None, attributes, line=element.sourceline)
+        scope = facts.declare(ref, _columns(library, element) or None, attributes, line=element.sourceline)
     scope.declaration.weak = True  # Biml often lists only the columns that it needs
+
+
+def _columns(library: Library, table: _Element, clones: tuple[_Element, ...] = ()) -> list[Column]:
+    """A CloneTable has its original's columns too. If that is not in a static file, they are not known."""
+    identities = {key.get("ColumnName") for key in table.iterfind("Keys/Identity/Columns/Column")}
+    own = [_column(column, column.get("Name") in identities) for column in table.iterfind("Columns/*")]
+    if table.tag != "CloneTable":
+        return own
+    original = library.find("Tables", table.get("TableName", ""))
+    cloned = [] if original is None or original in clones else _columns(library, original, (*clones, table))
+    # Whether it keeps their identities and constraints depends on its options.
+    return [Column(one.name, {"type": one.attributes["type"]}) for one in cloned] + own if cloned else []
 
 
 def _column(element: _Element, is_key: bool) -> Column:

@@ -37,6 +37,11 @@ def _row_count(component: Component) -> Outputs:
     return _pass(component)
 
 
+def _export_column(component: Component) -> Outputs:
+    component.step.gap("run-time-value", "it writes files that are named row by row")
+    return _pass(component)
+
+
 def _conditional_split(component: Component) -> Outputs:
     """A row takes an output only if it has failed the conditions before it."""
     outputs, conditions = {}, list[Pick]()
@@ -124,10 +129,12 @@ def follow_unknown(component: Component) -> Outputs:
 
 
 RULES: dict[str, Callable[[Component], Outputs]] = {
-    **dict.fromkeys("Multicast BalancedDataDistributor PercentageSampling RowSampling CdcSplitter".split(), _pass),
-    **dict.fromkeys(("DataConversion", "CopyColumn", "CharacterMap"), _copy),
+    **dict.fromkeys("Multicast BalancedDataDistributor PercentageSampling CdcSplitter".split(), _pass),
+    **dict.fromkeys(("DataConversion", "CopyColumn", "CharacterMap", "ImportColumn"), _copy),
     **dict.fromkeys(("UnionAll", "Merge", "MergeJoin"), _combine),
     "IsNullPatcher": _pass,
+    "ExportColumn": _export_column,
+    "RowSampling": lambda component: {"Output": component.renamed(component.input)},
     "Aggregate": _aggregate,
     "Audit": _audit,
     "ConditionalSplit": _conditional_split,
