@@ -48,7 +48,7 @@ QUERIES = [
     ('Table.TransformColumnNames(Table.RenameColumns(S[[Qty]], {"Qty", "x"}), Text.Upper)', "Sale.Qty", ""),
     ('Table.PromoteHeaders(Table.TransformColumnTypes(Csv.Document(File.Contents("C:\\in\\a.csv")), {"Column1", type text}))', "a.csv.X", ""),
     ('Table.PromoteHeaders(Excel.Workbook(File.Contents("b.xlsx"), null, true){[Item="Plan",Kind="Sheet"]}[Data])', "b.xlsx.X", ""),
-    ('Table.ExpandTableColumn(Table.AddColumn(Folder.Files("C:\\in"), "T", each Csv.Document([Content])), "T", Table.ColumnNames(S))', "*.X", ""),
+    ('Table.ExpandTableColumn(Table.AddColumn(Folder.Files("C:\\in"), "T", each Csv.Document([Content])), "T", Table.ColumnNames(S))', "in/*.X", ""),
     ('Table.ExpandTableColumn(Table.SelectRows(Db, each [Schema] = "dbo" and ([Item] = "Sale" or [Item] = "OldSale")), "Data", {"Qty"}, {"X"})', "Sale.Qty OldSale.Qty", ""),
     ('Csv.Document(Table.SelectRows(SharePoint.Files("https://example.invalid/s"), each [Name] = "c.csv"){0}[Content])', "c.csv.X", ""),
     ("let t0 = S[[Qty]] & B, " + "".join(f't{n + 1} = if Which = "" then Table.AddIndexColumn(t{n}, "i{n}") else t{n}, ' for n in range(40)) + 'z = Table.UnpivotOtherColumns(t40, {"City", "Jan", "Feb"}, "A", "X") in z', "Sale.Qty", ""),

@@ -1,9 +1,10 @@
-"""Analysis Services tabular models, and Power BI models and reports."""
+"""Analysis Services tabular models, and Power BI dataflows, models and reports."""
 
 import posixpath
 from collections.abc import Iterable
 
 from gleanline.plugins import Context, Facts, Harvester, InputError, Listing, Unit, hookimpl
+from gleanline.plugins.sniffing import has_any
 
 TMDL_FOLDERS = ("tables", "roles", "cultures", "perspectives")
 
@@ -15,20 +16,25 @@ class Tabular(Harvester):
 
     def units(self, listing: Listing) -> Iterable[Unit]:
         units = [Unit(path) for path in listing.files(*self.suffixes)]
-        folders = [
-            path for path in listing.files("database.json") if posixpath.basename(path).lower() == "database.json"
-        ]
-        units += [Unit(path, provisional=True) for path in folders]
-        return units + [
-            Unit(path) for path in sorted({_tmdl_unit(path, listing) for path in listing.files(".tmdl")} - {""})
-        ]
+        units += [Unit(path) for path in listing.files(".pq") if _name(path) == "mashup.pq"]
+        units += [Unit(path, provisional=True) for path in listing.files(".json") if not _is_in_item(path)]
+        models = {_tmdl_unit(path, listing) for path in listing.files(".tmdl")} - {""}
+        return units + [Unit(path) for path in sorted(models)]
 
     def harvest(self, unit: Unit, context: Context, facts: Facts) -> None:
-        from gleanline.harvesters.tabular import files, powerbi
-
         path = unit.path.lower()
+        is_export = path.endswith(".json") and _name(path) != "database.json"
+        if is_export and not has_any(context, b'"pbi:mashup"'):
+            return
+
+        from gleanline.harvesters.tabular import dataflows, files, powerbi
+
         try:
-            if path.endswith((".pbit", ".pbix")):
+            if is_export:
+                dataflows.harvest_export(unit.path, context, facts)
+            elif path.endswith(".pq"):
+                dataflows.harvest_folder(unit.path, context, facts)
+            elif path.endswith((".pbit", ".pbix")):
                 powerbi.harvest_file(unit.path, context, facts)
             elif path.endswith(".pbir"):
                 powerbi.harvest_report(unit.path, context, facts)
@@ -38,6 +44,15 @@ class Tabular(Harvester):
             raise InputError("it is nested too deeply") from None
 
 
+def _name(path: str) -> str:
+    return posixpath.basename(path).lower()
+
+
+def _is_in_item(path: str) -> bool:
+    """Whether it is one of the many JSON files of a report's folder."""
+    return ".report/" in path.lower()
+
+
 def _tmdl_unit(path: str, listing: Listing) -> str:
     """A folder of TMDL files is one unit, known by its `model.tmdl`. A script that stands alone is its own."""
     folders = path.lower().split("/")[:-1]
@@ -45,7 +60,7 @@ def _tmdl_unit(path: str, listing: Listing) -> str:
         return ""
     for model in listing.nearest(path, "model.tmdl"):
         below = folders[model.count("/") :]
-        if posixpath.basename(model).lower() == "model.tmdl" and (not below or below[0] in TMDL_FOLDERS):
+        if _name(model) == "model.tmdl" and (not below or below[0] in TMDL_FOLDERS):
             return model
     return path
 

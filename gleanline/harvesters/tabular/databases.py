@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
+from gleanline.harvesters.tabular.calculations import calculate
 from gleanline.harvesters.tabular.dax.syntax import Function, parse
 from gleanline.harvesters.tabular.dax.tracing import Tracer
-from gleanline.harvesters.tabular.dax.values import Member, Scalar, Schema, Table
+from gleanline.harvesters.tabular.dax.values import Member, Schema, Table
 from gleanline.harvesters.tabular.model import (
-    Formula,
     Measure,
     Model,
     ModelColumn,
@@ -17,6 +17,7 @@ from gleanline.harvesters.tabular.model import (
     Relationship,
     Role,
     alias,
+    is_automatic,
     read_model,
 )
 from gleanline.harvesters.tabular.partitions import Loader
@@ -39,7 +40,7 @@ def interpret_database(
         tracer = Tracer(_declare(facts, connection, table, loader.definition(table), vocabulary), connection, schema)
         loader.load(table, tracer)
         loader.borrow(table, tracer)
-        _calculate(table, tracer)
+        calculate(table, tracer)
         _relate(table, links[table.name.casefold()], tracer)
     for role in model.roles:
         _secure(facts, connection, role, schema)
@@ -56,7 +57,7 @@ def schema_of(model: Model) -> Schema:
             member = columns[column.name.casefold()] = Member(table.name, column.name)
             if not table.automatic:
                 schema.owners.setdefault(column.name.casefold(), []).append(member)
-            if loaded and column.data_type == "dateTime" and column.type != "calculated":
+            if loaded and column.data_type.casefold() == "datetime" and column.type != "calculated":
                 schema.dates.append(member)
         schema.measures |= {measure.name.casefold(): Member(table.name, measure.name) for measure in table.measures}
     automatic = {table.name.casefold() for table in model.tables if table.automatic}
@@ -91,46 +92,11 @@ def _declare(facts: Facts, connection: Connection, table: ModelTable, query: str
     return scope
 
 
-def _calculate(table: ModelTable, tracer: Tracer) -> None:
-    fields: dict[int, list[Field]] = defaultdict(list)  # by line
-
-    def mentioned(what: str, line: int, *formulas: Formula | None) -> frozenset[Member]:
-        outcomes = [tracer.evaluate(what, formula.expression, table.name, line=line) for formula in formulas if formula]
-        return frozenset().union(*(outcome.value.members() for outcome in outcomes))
-
-    for column in table.columns:
-        if column.type == "calculated":
-            what = f"the column {column.name}"
-            outcome = tracer.evaluate(what, column.expression, table.name, Table(whole=(table.name,)), column.line)
-            fields[column.line].append(tracer.compute(column.name, outcome, column.expression))
-        if order := tracer.schema.column(table.name, column.sort_by_column):
-            fields[column.line].append(tracer.field(column.name, Scalar(filters=frozenset([order]))))
-    for measure in table.measures:
-        what, line = f"the measure {measure.name}", measure.line
-        outcome = tracer.evaluate(what, measure.expression, table.name, line=line)
-        extras = mentioned(what, line, measure.format_string_definition, measure.detail_rows_definition)
-        fields[line].append(tracer.compute(measure.name, outcome, measure.expression, extras))
-    if group := table.calculation_group:
-        # Whatever uses a calculation item does so through the column that holds the items' names.
-        holders = [column.name for column in table.columns if column.source_column.casefold() in ("name", "")]
-        selections = [group.no_selection_expression, group.multiple_or_empty_selection_expression]
-        for item in [*group.calculation_items, *(Measure(expression=s.expression) for s in selections if s)]:
-            what = f"the calculation item {item.name}"
-            outcome = tracer.evaluate(what, item.expression, table.name, line=item.line)
-            extras = mentioned(what, item.line, item.format_string_definition)
-            fields[item.line] += [tracer.compute(name, outcome, item.expression, extras) for name in holders]
-    if detail := mentioned("its detail rows", table.line, table.default_detail_rows_definition):
-        fields[table.line] += [tracer.field(measure.name, Scalar(filters=detail)) for measure in table.measures]
-    for line, computed in fields.items():
-        tracer.scope.write(tracer.scope.ref, tracer.scope.derive([], computed, line=line), whole=False, line=line)
-
-
 def _links(model: Model) -> dict[str, list[Relationship]]:
     """The relationships through which each table is filtered."""
-    automatic = {table.name for table in model.tables if table.automatic}
     links = defaultdict(list)
     for link in model.relationships:
-        if link.to_table not in automatic:
+        if not is_automatic(link.to_table):
             links[link.from_table.casefold()].append(link)
             if link.cross_filtering_behavior.casefold() == "bothdirections":
                 links[link.to_table.casefold()].append(link)
@@ -161,9 +127,10 @@ def _restrict(tracer: Tracer, table: str, filters: Iterable[Member], line: int =
 
 
 def _secure(facts: Facts, connection: Connection, role: Role, schema: Schema) -> None:
-    """A row-level security filter decides the rows of its table."""
+    """A row-level security filter decides the rows of its table. A role also depends on the columns that it hides."""
     rules = [rule for rule in role.table_permissions if rule.filter_expression.strip()]
-    if not (rules and role.name):
+    hidden = [(rule.name, column.name) for rule in role.table_permissions for column in rule.column_permissions]
+    if not ((rules or hidden) and role.name):
         return
     about = {
         "description": role.description,
@@ -171,6 +138,8 @@ def _secure(facts: Facts, connection: Connection, role: Role, schema: Schema) ->
     }
     scope = facts.declare(Ref(connection, "", role.name, "role"), None, about, file=role.file, line=role.line)
     tracer = Tracer(scope, connection, schema)
+    for table, column in hidden:
+        scope.uses(Ref(connection, "", table, "model"), "reads", column, line=role.line)
     for rule in rules:
         row = Table(whole=(rule.name,))
         outcome = tracer.evaluate(f"the filter on {rule.name}", rule.filter_expression, rule.name, row, rule.line)

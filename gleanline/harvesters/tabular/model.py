@@ -22,12 +22,18 @@ class Formula(Part):
     expression: str = ""
 
 
+class Alternate(Part):
+    base_table: str = ""
+    base_column: str = ""
+
+
 class ModelColumn(Formula):
     type: str = "data"
     data_type: str = ""
     source_column: str = ""
     source_provider_type: str = ""
     sort_by_column: str = ""
+    alternate_of: Alternate = field(default_factory=Alternate)
     display_folder: str = ""
 
 
@@ -91,8 +97,12 @@ class ModelTable(Part):
 
     @property
     def automatic(self) -> bool:
-        """Whether Power BI made it, unseen, to give a date column its hierarchy."""
-        return self.name.startswith(("LocalDateTable_", "DateTableTemplate_"))
+        return is_automatic(self.name)
+
+
+def is_automatic(table: str) -> bool:
+    """Whether Power BI made a table, unseen, to give a date column its hierarchy."""
+    return table.startswith(("LocalDateTable_", "DateTableTemplate_"))
 
 
 class Relationship(Part):
@@ -112,6 +122,7 @@ class DataSource(Part):
 
 class Permission(Part):
     filter_expression: str = ""
+    column_permissions: list[Part] = []
 
 
 class Role(Part):

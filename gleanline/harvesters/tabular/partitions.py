@@ -5,21 +5,25 @@ import binascii
 import re
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
 from gleanline.harvesters.tabular.dax.tracing import Tracer
 from gleanline.harvesters.tabular.dax.values import ANY_TABLE
 from gleanline.harvesters.tabular.model import DataSource, Model, ModelColumn, ModelTable, Partition, Source
+from gleanline.harvesters.tabular.powerquery.connectors import POWER_BI, native_query, structured_source
 from gleanline.harvesters.tabular.powerquery.evaluation import Evaluator, Mashup
+from gleanline.harvesters.tabular.powerquery.loading import expect_types, load
 from gleanline.harvesters.tabular.powerquery.masking import mask
 from gleanline.harvesters.tabular.powerquery.packages import read_package
 from gleanline.harvesters.tabular.powerquery.run import BY_HAND, Run
-from gleanline.harvesters.tabular.powerquery.sources import native_query, read_table, structured_source
-from gleanline.harvesters.tabular.powerquery.values import UNKNOWN, Place, Scalar, Table, Value, blend
+from gleanline.harvesters.tabular.powerquery.values import UNKNOWN, Place, Table, Value, blend
 from gleanline.harvesters.tabular.tokens import unquote
-from gleanline.plugins import Column, Connection, Field, InputError, Pick, Ref, Rows, parse_connection
+from gleanline.plugins import Connection, Field, InputError, Pick, Ref, parse_connection
 
 _MASHUP_PROVIDER = re.compile(r"Microsoft\.(PowerBI|Mashup)\.OleDb", re.IGNORECASE)
 _MASHUP = re.compile(r'(?:Mashup|Extended Properties)\s*=\s*"?([A-Za-z0-9+/=]{40,})', re.IGNORECASE)
 _WHOLE_QUERY = re.compile(r"\s*SELECT\s+\*\s+FROM\s+\[(.+)\]\s*", re.IGNORECASE | re.DOTALL)
+_ONELAKE = re.compile(r"https://[\w-]*onelake\.[^/]+/[^/]+/([^/]+)", re.IGNORECASE)  # a workspace, then an item
 _EXTERNAL = re.compile(r'\s*EXTERNALMEASURE\s*\(\s*((?:"[^"]*")+)\s*,\s*\w+\s*,\s*((?:"[^"]*")+)', re.IGNORECASE)
 # The widest SQL Server type that each cached type holds.
 _TYPES = {
@@ -70,19 +74,22 @@ class Loader:
         sources = _sources(table)
         if columns and not sources and not table.calculation_group:
             tracer.scope.gap("no-source", "the table has no partition with a query", BY_HAND)
-        for source, line in sources if columns else ():
-            if source.type == "calculated":
-                outcome = tracer.evaluate("the table", source.expression, table.name, line=line)
-                wanted = [(column.name, column.source_column or column.name) for column in columns]
-                rows = tracer.rows(outcome, wanted, source.expression.strip(), line)
-            else:
-                run = Run(tracer.scope, line)
-                try:
-                    rows = _bind(run, run.table(self._follow(run, table.name, source)), columns)
-                except RecursionError:
-                    run.gap("unreadable-m", "its Power Query has too many joins and branches on top of one another")
-                    continue
+        sourceless = [self._load(table.name, columns, tracer, source, line) for source, line in sources if columns]
+        for name in sorted(set.intersection(*sourceless)) if sourceless else ():
+            tracer.scope.describe(tracer.scope.ref, {"filled": "typed in or generated"}, name)
+
+    def _load(self, table: str, columns: list[ModelColumn], tracer: Tracer, source: Source, line: int) -> set[str]:
+        """Write the rows of one partition, and return the columns that it makes from no source."""
+        if source.type == "calculated":
+            outcome = tracer.evaluate("the table", source.expression, table, line=line)
+            wanted = [(column.name, column.source_column or column.name) for column in columns]
+            rows = tracer.rows(outcome, wanted, source.expression.strip(), line)
             tracer.scope.write(tracer.scope.ref, rows, line=line)
+            return {name for name, written in wanted if outcome.is_sourceless(written)}
+        run = Run(tracer.scope, line)
+        with run.bounded():
+            return _load_query(run, run.table(self._follow(run, table, source)), columns)
+        return set()
 
     def borrow(self, table: ModelTable, tracer: Tracer) -> None:
         """Link the measures that a composite model takes from another: `EXTERNALMEASURE("Name", TYPE, "Source")`."""
@@ -124,7 +131,9 @@ class Loader:
 
     def _connection(self, name: str) -> Connection:
         place = self._mashup.sources.get(name)
-        return place.connection if place and place.kind == "database" else Connection(name=name or "unknown")
+        return (
+            place.connection if place and place.kind in ("server", "database") else Connection(name=name or "unknown")
+        )
 
     def _entity(self, run: Run, source: Source) -> Value:
         """A table of a lakehouse or a warehouse (Direct Lake), or of another model (a composite model)."""
@@ -132,11 +141,13 @@ class Loader:
         if not isinstance(place, Place):
             run.gap("unknown-source", f"the source of the entity {source.entity_name} is not understood")
             return UNKNOWN
-        if place.kind != "database":
+        if lakehouse := _ONELAKE.match(place.path):
+            return run.read_table(replace(POWER_BI, database=lakehouse[1]), source.schema_name, source.entity_name)
+        if place.kind not in ("server", "database"):
             return run.file(f"{place.path}/{source.entity_name}", source.schema_name)
         if place.connection.system == "olap":
             return run.source(run.scope.read(Ref(place.connection, "", source.entity_name, "model"), line=run.line))
-        return read_table(run, place.connection, source.schema_name, source.entity_name)
+        return run.read_table(place.connection, source.schema_name, source.entity_name)
 
 
 def _place(source: DataSource) -> Place | None:
@@ -153,21 +164,14 @@ def _embedded(connection_string: str) -> Mashup:
         return Mashup({}, {})
 
 
-def _bind(run: Run, table: Table, columns: list[ModelColumn]) -> Rows:
-    """Give each model column the query's column that it names, in any letter case."""
-    spellings = {name.casefold(): name for name in table.columns}
-    fields = []
-    cached: dict[Rows, list[Column]] = {}
-    for column in columns:
-        wanted = column.source_column or column.name
-        value = run.column(table, wanted if wanted in table.columns else spellings.get(wanted.casefold(), wanted))
-        scalar = blend(value)
-        fields.append(Field(column.name, [*scalar.sources], [*scalar.filters]))
-        kind = _TYPES.get(column.source_provider_type.casefold()) or _TYPES.get(column.data_type.casefold())
-        if isinstance(value, Scalar) and value.plain and kind:
-            cached.setdefault(value.sources[0].rows, []).append(Column(str(value.sources[0].column), {"type": kind}))
-    for rows, expected in cached.items():
-        run.scope.expects(rows, expected, line=run.line)
-    run.finish()
-    # Its rows are those of the tables that it reads, which matters to a measure that only counts them.
-    return run.scope.derive(table.inputs, fields, filters=run.count(table).filters, line=run.line)
+def _load_query(run: Run, result: Table, columns: list[ModelColumn]) -> set[str]:
+    """Write the model's table, and return the columns that the query makes from no source."""
+    wanted = {column.name: column.source_column or column.name for column in columns}
+    # In DirectQuery, an older model knows a column by its name in the database, even if the query renames it.
+    wanted |= {name: name for name, source in wanted.items() if name in result.columns and not result.column(source)}
+    values = load(run, result, run.scope.ref, wanted)
+    types = {
+        c.name: _TYPES.get(c.source_provider_type.casefold()) or _TYPES.get(c.data_type.casefold(), "") for c in columns
+    }
+    expect_types(run, values, types)
+    return set() if run.has_gaps else {name for name, value in values.items() if not blend(value).sources}

@@ -48,7 +48,8 @@ class _Catalog:
         return self._tables[table]
 
     def linked(self, row: Row, key: str, table: str = "") -> Row:
-        return self.rows(table or key).get(_number(row, f"{key}ID"), {})
+        number = _number(row, f"{key}ID")
+        return self.rows(table or key).get(number, {}) if number else {}
 
     def within(self, owner: Row, key: str, table: str) -> list[Row]:
         if (table, key) not in self._children:
@@ -90,11 +91,13 @@ class _Catalog:
         }
 
     def _column(self, row: Row) -> Document:
+        base = self.linked(self.linked(row, "AlternateOf"), "BaseColumn", "Column")
         explicit, inferred = (_DATA_TYPES.get(_number(row, f"{kind}DataType")) for kind in ("Explicit", "Inferred"))
         return _copy(row, "Expression SourceColumn SourceProviderType DisplayFolder") | {
             "type": _COLUMN_TYPES.get(_number(row, "Type")),
             "dataType": explicit or inferred,
             "sortByColumn": _name(self.linked(row, "SortByColumn", "Column")),
+            "alternateOf": {"baseTable": _name(self.linked(base, "Table")), "baseColumn": _name(base)},
         }
 
     def _measure(self, row: Row) -> Document:
@@ -105,7 +108,9 @@ class _Catalog:
         }
 
     def _partition(self, row: Row) -> Document:
-        kind = _SOURCE_TYPES.get(_number(row, "Type"), "other")
+        # Files of 2016 state no type, and only a calculated table has no data source.
+        unstated = "other" if "Type" in row else "query" if _number(row, "DataSourceID") else "calculated"
+        kind = _SOURCE_TYPES.get(_number(row, "Type"), unstated)
         source = {
             "type": kind,
             {"query": "query", "entity": "entityName"}.get(kind, "expression"): row.get("QueryDefinition"),
@@ -131,8 +136,12 @@ class _Catalog:
 
     def _role(self, row: Row) -> Document:
         rules = self.within(row, "Role", "TablePermission")
-        named = [_copy(rule, "FilterExpression") | {"name": _name(self.linked(rule, "Table"))} for rule in rules]
-        return _copy(row) | {"tablePermissions": named}
+        return _copy(row) | {"tablePermissions": [self._permission(rule) for rule in rules]}
+
+    def _permission(self, row: Row) -> Document:
+        hidden = [self.linked(rule, "Column") for rule in self.within(row, "TablePermission", "ColumnPermission")]
+        columns = [{"name": _name(column)} for column in hidden]
+        return _copy(row, "FilterExpression") | {"name": _name(self.linked(row, "Table")), "columnPermissions": columns}
 
     def _culture(self, row: Row, tables: list[Row]) -> Document:
         # Objects of every kind are numbered in one sequence.

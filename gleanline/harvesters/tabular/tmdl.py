@@ -21,17 +21,18 @@ _FENCE = "```"
 _LISTS = {
     kind.casefold(): f"{kind}s"
     for kind in """table column measure partition level relationship expression function role tablePermission
-    calculationItem dataSource culture""".split()
+    columnPermission calculationItem dataSource culture""".split()
 } | {"hierarchy": "hierarchies", "cultureinfo": "cultures"}
 # The property that an object's `= ...` sets, where that is not its expression.
 _DEFAULTS = {"tablepermission": "filterExpression", "linguisticmetadata": "content", "partition": "type"}
 _FORMULAS = """formatStringDefinition detailRowsDefinition defaultDetailRowsDefinition noSelectionExpression
     multipleOrEmptySelectionExpression linguisticMetadata""".split()
-_GROUPS = "kpi calculationGroup refreshPolicy translations model source connectionDetails address options".split()
+_GROUPS = """kpi calculationGroup refreshPolicy translations model source connectionDetails address options
+    alternateOf""".split()
 _PROPERTIES = """dataType sourceColumn sourceProviderType sortByColumn displayFolder targetExpression statusExpression
     trendExpression query dataSource entityName schemaName expressionSource sourceExpression fromColumn toColumn
     isActive connectionString provider column expression type protocol server database path url description
-    filterExpression crossFilteringBehavior""".split()
+    filterExpression crossFilteringBehavior baseColumn""".split()
 _SPELLINGS = {key.casefold(): key for key in _FORMULAS + _GROUPS + _PROPERTIES} | {"caption": "translatedCaption"}
 _REFERENCES = frozenset({"sortbycolumn", "column", "datasource", "expressionsource"})
 _HAVE_CHILDREN = frozenset(_LISTS) | {key.casefold() for key in _FORMULAS} | {"annotation", "extendedproperty"}
@@ -152,14 +153,20 @@ def _object(node: Node) -> Document:
         elif key:
             found |= _property(child, key)
     if node.keyword == "partition":
-        found["source"] = {**found["source"]} if isinstance(found.get("source"), dict) else {}
-        found["source"]["type"] = found.get("type", "")
+        found["source"] = _source(found)
     return found
+
+
+def _source(partition: Document) -> Document:
+    """Early versions wrote the kind with a capital, and the source's properties directly under the partition."""
+    kind, source = str(partition.get("type", "")), partition.get("source")
+    own = {key: value for key, value in partition.items() if key in _PROPERTIES}
+    return own | (source if isinstance(source, dict) else {}) | {"type": kind[:1].lower() + kind[1:]}
 
 
 def _property(node: Node, key: str) -> dict[str, str]:
     value = node.expression if node.expression is not None else "true" if node.value is None else node.value.strip()
-    if key in ("fromColumn", "toColumn") and (match := _QUALIFIED.fullmatch(value)):
+    if key in ("fromColumn", "toColumn", "baseColumn") and (match := _QUALIFIED.fullmatch(value)):
         return {key.replace("Column", "Table"): unquote(match[1]), key: unquote(match[2])}
     quoted = node.keyword in _REFERENCES or (node.value is not None and value.startswith('"'))
     return {key: unquote(value) if quoted else value}

@@ -110,6 +110,8 @@ class Evaluator:
         owners = [name for name in table.whole if written.table.casefold() in ("", name.casefold())]
         if found and not (written.table and owners):
             return found
+        if found is None and (date := self.schema.column(written.table, written.name)):
+            found = table.cell(*date)  # a column of a hidden date table
         for owner in owners or table.whole:
             if member := self.schema.column(owner, written.name):
                 return stored(member)

@@ -18,6 +18,13 @@ class Outcome(NamedTuple):
     def scalar(self) -> Scalar:
         return self.evaluator.flatten(self.value)
 
+    def is_sourceless(self, column: str = "") -> bool:
+        """Whether it is understood in full, and its value, or that of one column, comes from no column or measure."""
+        value: Scalar | None = self.scalar()
+        if column:
+            value = self.evaluator.output(self.value, result_column(column)) if isinstance(self.value, Table) else None
+        return self.read and not self.evaluator.findings.unknown and value is not None and not value.sources
+
 
 class Tracer:
     """`defined` holds measures that are not in the model, such as those of a report.

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import product
+from math import prod
 
-from gleanline.harvesters.tabular.powerquery import reshaping
-from gleanline.harvesters.tabular.powerquery.run import RULES, Arguments, Run
-from gleanline.harvesters.tabular.powerquery.scalars import ENUMERATIONS, MAX_ITEMS, PURE_FAMILIES, pure, with_text
-from gleanline.harvesters.tabular.powerquery.sources import navigate
+from gleanline.harvesters.tabular.powerquery import library, reshaping
+from gleanline.harvesters.tabular.powerquery.lists import MAX_ITEMS
+from gleanline.harvesters.tabular.powerquery.navigation import navigate
+from gleanline.harvesters.tabular.powerquery.run import Run
 from gleanline.harvesters.tabular.powerquery.syntax import Access, Lambda, Let, Literal, Name, Node, Operation, parse
+from gleanline.harvesters.tabular.powerquery.texts import with_text
 from gleanline.harvesters.tabular.powerquery.values import (
     HOLE,
     NULL,
     UNKNOWN,
+    Arguments,
+    Criteria,
     Function,
     Items,
     Place,
@@ -26,6 +32,8 @@ from gleanline.harvesters.tabular.powerquery.values import (
     narrowed,
     stack,
     template,
+    text,
+    truth,
 )
 from gleanline.harvesters.tabular.tokens import UnreadableError, explain
 from gleanline.plugins.secrets import is_secret
@@ -72,9 +80,9 @@ class Evaluator:
         self._calling: set[int] = set()
         self._operations = 0
 
-    def query(self, what: str, text: str) -> Value:
+    def query(self, what: str, query: str) -> Value:
         try:
-            return self._evaluate(self._mashup.parse(text), None)
+            return self._evaluate(self._mashup.parse(query), None)
         except (UnreadableError, RecursionError) as error:
             self._run.step = ""
             self._run.gap("unreadable-m", f"the Power Query of {what} cannot be read: {explain(error)}")
@@ -119,31 +127,22 @@ class Evaluator:
         if value is None:
             self._run.gap("unknown-name", f"the query {name} is defined by itself", "Correct the query.")
             return UNKNOWN
-        if value == UNKNOWN and name in self._mashup.queries:
-            self._run.unset = name
         return value
 
     def _global(self, name: str) -> Value:
         if source := self._mashup.sources.get(name):
             return source
         if name in self._mashup.queries:
-            return self.query(name, self._mashup.queries[name])
+            value = self.query(name, self._mashup.queries[name])
+            is_blank = value is NULL or value == Scalar(constant="")
+            return replace(value, parameter=name) if is_blank and isinstance(value, Scalar) else value
         if name in self._mashup.sources:
             self._run.gap("unknown-source", f"the data source {name} is of a kind that is not followed")
-        elif name.partition(".")[0] in ENUMERATIONS or name.endswith(".Type"):
-            return UNKNOWN
-        elif "." in name or name.startswith("#"):
-            return Function(partial(self._library, name), name)
+        elif found := library.look_up(self._run, name):
+            return found
         else:
             self._run.gap("unknown-name", f"no step or query is named {name}", "Correct the query.")
         return UNKNOWN
-
-    def _library(self, name: str, arguments: Sequence[Value]) -> Value:
-        rule = RULES.get(name) or (pure if name.partition(".")[0] in PURE_FAMILIES else None)
-        if rule:
-            return rule(self._run, Arguments(arguments))
-        self._run.gap("unknown-function", f"the function {name} is not followed")
-        return self._run.opaque(arguments)
 
     def _let(self, node: Let, outer: _Names | None) -> Value:
         waiting = {name: binding.node for name, binding in node.bindings.items()}
@@ -191,8 +190,8 @@ class Evaluator:
         result = either(branches)
         if not isinstance(result, Scalar):
             return narrowed(result, conditions.picks())
-        chosen = next((b for c, b in zip(values[:-1:2], branches, strict=False) if _truth(c) is not False), values[-1])
-        settled = all(_truth(condition) is not None for condition in values[:-1:2])
+        chosen = next((b for c, b in zip(values[:-1:2], branches, strict=False) if truth(c) is not False), values[-1])
+        settled = all(truth(condition) is not None for condition in values[:-1:2])
         result = blend(result, conditions)
         return with_text(result, template(chosen)) if settled else result
 
@@ -211,8 +210,11 @@ class Evaluator:
         if set(node.operators) == {"&"}:
             return self._concatenate(values)
         if operator in ("=", "<>") and len(values) == 2:
-            self._run.comparisons += [(first, values[1])] if operator == "=" else []
             return _compare(values[0], values[1], operator == "=")
+        if operator in ("and", "or"):
+            return _logical(operator, values)
+        if operator == "not" and truth(first) is not None:
+            return replace(blend(first), constant=not truth(first))
         return NULL if operator == "error" else blend(*(v for v in values if not isinstance(v, Table)))
 
     def _attempt(self, values: list[Value]) -> Value:
@@ -240,7 +242,7 @@ class Evaluator:
             return navigate(self._run, target, key)
         if isinstance(target, Items):
             position = key.constant if isinstance(key, Scalar) else None
-            if isinstance(position, float) and 0 <= position < len(target.values):
+            if isinstance(position, float) and 0 <= position < len(target.values) and target.is_whole:
                 return target.values[int(position)]
             if target.values and all(isinstance(value, Place) for value in target.values):
                 return either([self._item(value, key) for value in target.values])
@@ -250,11 +252,21 @@ class Evaluator:
         return narrowed(target if isinstance(target, Table) else blend(target), blend(key).picks())
 
 
-def _truth(value: Value) -> bool | None:
-    return value.constant if isinstance(value, Scalar) and isinstance(value.constant, bool) else None
-
-
 def _compare(left: Value, right: Value, equal: bool) -> Scalar:
+    for listed, other in ((left, right), (right, left)):
+        if equal and isinstance(listed, Scalar) and listed.listed and text(other):
+            return Scalar(allows=({listed.listed: text(other)},))
     if isinstance(left, Scalar) and isinstance(right, Scalar) and HOLE not in template(left) + template(right):
         return Scalar(constant=(left.constant == right.constant) == equal)
     return blend(*(value for value in (left, right) if not isinstance(value, Table)))
+
+
+def _logical(operator: str, values: list[Value]) -> Scalar:
+    """`and` or `or`, with the members of a listing that it lets through."""
+    choices = [value.allows if isinstance(value, Scalar) else () for value in values]
+    allows: tuple[Criteria, ...] = ()
+    if operator == "or" and all(choices):
+        allows = tuple(criteria for choice in choices for criteria in choice)
+    elif operator == "and" and any(choices) and prod(map(len, filter(None, choices))) <= MAX_ITEMS:
+        allows = tuple(dict(ChainMap(*together)) for together in product(*filter(None, choices)))
+    return replace(blend(*values), allows=allows)

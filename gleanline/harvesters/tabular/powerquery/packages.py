@@ -1,6 +1,6 @@
 """The package in which older Power BI files keep their queries (MS-QDEFF)."""
 
-from gleanline.harvesters.tabular.powerquery.syntax import split_section
+from gleanline.harvesters.tabular.powerquery.syntax import read_section
 from gleanline.plugins import Archive, decode
 
 
@@ -10,4 +10,4 @@ def read_package(data: bytes) -> dict[str, str]:
         data = data[8 : 8 + int.from_bytes(data[4:8], "little")]
     package = Archive(data)
     sections = [decode(package.read(name)) for name in package.names if name.endswith(".m")]
-    return {name: text for section in sections for name, text in split_section(section).items()}
+    return {name: text for section in sections for name, text in read_section(section).queries.items()}

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from gleanline.harvesters.tabular.powerquery.run import Arguments, Run, rule
-from gleanline.harvesters.tabular.powerquery.sources import related_table
-from gleanline.harvesters.tabular.powerquery.tables import entries, unlisted
+from gleanline.harvesters.tabular.powerquery.navigation import related_table
+from gleanline.harvesters.tabular.powerquery.run import Run, rule
 from gleanline.harvesters.tabular.powerquery.values import (
+    Arguments,
     Function,
     Place,
     Rest,
@@ -13,6 +13,7 @@ from gleanline.harvesters.tabular.powerquery.values import (
     Table,
     Value,
     blend,
+    entries,
     names,
     narrowed,
     optional,
@@ -64,21 +65,22 @@ def nested(run: Run, value: Value) -> Table:
 def _expand(run: Run, arguments: Arguments) -> Value:
     table, name = run.table(arguments.at(0)), text(arguments.at(1))
     if not name:
-        return unlisted(run, table)
+        return run.unlisted(table)
     inner, old = nested(run, run.column(table, name)), names(arguments.at(2))
-    outer = table.without([name]).drawing_on(inner)
     if old is None:  # as when files are combined: every column of a sample
+        outer = table.without([name]).drawing_on(inner)
         return stack([outer, inner.without(outer.columns)])
     found = run.columns(inner, old)
     new = names(arguments.at(3)) or old
-    return outer.having({to: found[was] for was, to in zip(old, new, strict=False) if was in found})
+    expanded = {to: found[was] for was, to in zip(old, new, strict=False) if was in found}
+    return table.replacing({name: expanded}).drawing_on(inner)
 
 
 @rule("Table.AggregateTableColumn")
 def _aggregate(run: Run, arguments: Arguments) -> Value:
     table, name, wanted = run.table(arguments.at(0)), text(arguments.at(1)), entries(arguments.at(2))
     if not name or wanted is None:
-        return unlisted(run, table)
+        return run.unlisted(table)
     inner, columns = nested(run, run.column(table, name)), {}
     for entry in wanted:
         value = run.call(entry.at(1), run.column(inner, text(entry[0])))
@@ -90,7 +92,7 @@ def _aggregate(run: Run, arguments: Arguments) -> Value:
 def _group(run: Run, arguments: Arguments) -> Value:
     table, keys, wanted = run.table(arguments.at(0)), names(arguments.at(1)), entries(arguments.at(2))
     if keys is None or wanted is None:
-        return unlisted(run, table)
+        return run.unlisted(table)
     columns = run.columns(table, keys)
     grouped = table.filtered(*columns.values())
     for entry in wanted:
@@ -103,7 +105,7 @@ def _group(run: Run, arguments: Arguments) -> Value:
 def _pivot(run: Run, arguments: Arguments) -> Value:
     table, heading, cell = run.table(arguments.at(0)), text(arguments.at(2)), text(arguments.at(3))
     if not (heading and cell):
-        return unlisted(run, table)
+        return run.unlisted(table)
     value = blend(narrowed(run.column(table, cell), blend(run.column(table, heading)).picks()))
     pivoted = blend(run.computed(cell, value, aggregates=len(arguments) > 4))
     kept, new = table.without([heading, cell]), names(arguments.at(1))
@@ -124,7 +126,7 @@ def _pivot(run: Run, arguments: Arguments) -> Value:
 def _unpivot(run: Run, arguments: Arguments) -> Value:
     table, chosen = run.table(arguments.at(0)), names(arguments.at(1))
     if chosen is None:
-        return unlisted(run, table)
+        return run.unlisted(table)
     return _stacked(run, table.without(chosen), blend(*run.columns(table, chosen).values()), arguments)
 
 
@@ -132,7 +134,7 @@ def _unpivot(run: Run, arguments: Arguments) -> Value:
 def _unpivot_others(run: Run, arguments: Arguments) -> Value:
     table, kept = run.table(arguments.at(0)), names(arguments.at(1))
     if kept is None:
-        return unlisted(run, table)
+        return run.unlisted(table)
     return _stacked(run, table.only(run.columns(table, kept)), blend(table.without(kept)), arguments)
 
 

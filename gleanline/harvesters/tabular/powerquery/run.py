@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import PureWindowsPath
+
+from msgspec.structs import replace
 
 from gleanline.harvesters.tabular.powerquery.masking import mask
 from gleanline.harvesters.tabular.powerquery.values import (
     EVERY,
     UNKNOWN,
+    Arguments,
     Function,
     Items,
     Place,
@@ -20,18 +25,11 @@ from gleanline.harvesters.tabular.powerquery.values import (
     stack,
     uniform,
 )
-from gleanline.plugins import Connection, Field, Pick, Rows, Scope, file_ref
+from gleanline.plugins import Connection, Field, Pick, Ref, Rows, Scope, file_ref
 
 BY_HAND = "Add what it hides with `gleanline link`."
-Rule = Callable[["Run", "Arguments"], Value]
+Rule = Callable[["Run", Arguments], Value]
 RULES: dict[str, Rule] = {}
-
-
-class Arguments(tuple[Value, ...]):
-    """The arguments of a call. One that was left out is unknown."""
-
-    def at(self, position: int) -> Value:
-        return self[position] if position < len(self) else UNKNOWN
 
 
 def rule(names: str) -> Callable[[Rule], Rule]:
@@ -42,19 +40,30 @@ def rule(names: str) -> Callable[[Rule], Rule]:
     return register
 
 
+def pure(run: Run, arguments: Arguments) -> Scalar:
+    """The rule of a function whose value comes from all of its arguments. A function among them is applied."""
+    data = blend(
+        *(run.table(value) if isinstance(value, Place) and value.kind == "file" else value for value in arguments)
+    )
+    return blend(data, *(function.call([data, data]) for function in arguments if isinstance(function, Function)))
+
+
 class Run:
-    """`step` is the name of the step that is being followed, and `unset` that of the last parameter without a value."""
+    """`step` is the name of the step that is being followed."""
 
     def __init__(self, scope: Scope, line: int = 0) -> None:
         self.scope = scope
         self.line = line
         self.step = ""
-        self.unset = ""
-        self.comparisons: list[tuple[Value, Value]] = []  # the operands of each `=` so far
         self._mentioned: dict[Pick, None] = {}
         self._gaps: set[str] = set()
+        self._stored: dict[Rows, Ref] = {}
         self._opened: dict[Place, Table] = {}
         self._stacked: dict[int, tuple[Items, Table]] = {}
+
+    @property
+    def has_gaps(self) -> bool:
+        return bool(self._gaps)
 
     def gap(self, code: str, reason: str, remedy: str = BY_HAND) -> None:
         reason = f"step {self.step}: {reason}" if self.step else reason
@@ -62,16 +71,44 @@ class Run:
             self._gaps.add(reason)
             self.scope.gap(code, reason, remedy, line=self.line)
 
+    @contextmanager
+    def bounded(self) -> Iterator[None]:
+        """Columns are looked up through every earlier step, which can be too many."""
+        try:
+            yield
+        except RecursionError:
+            self.gap("unreadable-m", "its Power Query has too many joins and branches on top of one another")
+
     def source(self, rows: Rows, database: Connection | None = None) -> Table:
         """The table of some stored rows or a query's result."""
 
-        def every(hidden: frozenset[str]) -> Scalar:
-            return Scalar((Pick(self.scope.derive([rows], keep=True, drop=sorted(hidden), line=self.line), EVERY),))
+        def find(name: str) -> Scalar:
+            return Scalar((Pick(rows, name),), plain=database)
 
-        return Table(rest=Rest(lambda name: Scalar((Pick(rows, name),), plain=database), every), inputs=(rows,))
+        def kept(hidden: frozenset[str]) -> tuple[Rows]:
+            return (self.scope.derive([rows], keep=True, drop=sorted(hidden), line=self.line),)
+
+        return Table(rest=Rest(find, lambda hidden: Scalar((Pick(*kept(hidden), EVERY),)), kept), inputs=(rows,))
+
+    def read_table(self, connection: Connection, schema: str, name: str) -> Table:
+        return self._read(Ref(connection, schema, name), connection)
 
     def file(self, path: str, sheet: str = "") -> Table:
-        return self.source(self.scope.read(file_ref(path, sheet), line=self.line))
+        ref = file_ref(path, sheet)
+        if ref.name.startswith("*") and (folder := PureWindowsPath(ref.connection.server).name):
+            # Files of one name are taken for one, and those of any folder are named like `*.csv`.
+            ref = replace(ref, connection=replace(ref.connection, database=f"{folder}/{ref.name}"))
+        return self._read(ref)
+
+    def _read(self, ref: Ref, database: Connection | None = None) -> Table:
+        rows = self.scope.read(ref, line=self.line)
+        self._stored[rows] = ref
+        return self.source(rows, database)
+
+    def stored_as(self, value: Value) -> Ref | None:
+        """The table or the file that a value was read from, if it is only one."""
+        inputs = self.table(value).inputs
+        return self._stored.get(inputs[0]) if len(inputs) == 1 else None
 
     def table(self, value: Value) -> Table:
         """Any value, where a table or a record is wanted."""
@@ -92,7 +129,7 @@ class Run:
         if place.kind in ("file", "feed"):
             return self.file(place.path)
         if place.kind == "folder":
-            return uniform(UNKNOWN).having({"Content": Place("file", path=f"{place.path}\\*")})
+            return uniform(UNKNOWN).having({"Content": Place("file", path=f"{place.path}\\{place.pattern}")})
         if place.kind == "workbook":
             return uniform(UNKNOWN).having({"Data": self.file(place.path)})
         what = (
@@ -137,7 +174,13 @@ class Run:
         return Scalar((), (Pick(rows, 0), *table.filters))
 
     def call(self, function: Value, *arguments: Value) -> Value:
+        if isinstance(function, Table) and function.inputs:  # a database's function, reached as its tables are
+            return function.filtered(*arguments)
         return function.call(arguments) if isinstance(function, Function) else blend(function, *arguments)
+
+    def unlisted(self, table: Table) -> Value:
+        self.gap("dynamic-columns", "the names of the columns that it works on are known only at run time")
+        return self.opaque([table])
 
     def opaque(self, arguments: Sequence[Value]) -> Value:
         """After a step that is not understood, a column is taken to be the one of its name before it."""

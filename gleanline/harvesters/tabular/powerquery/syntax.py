@@ -79,6 +79,14 @@ class Lambda:
 Node = Literal | Name | Operation | Access | Let | Lambda
 
 
+class Section(NamedTuple):
+    """The text of each query of a document, of the record before it, and of the record before them all."""
+
+    queries: dict[str, str]
+    attributes: dict[str, str]
+    settings: str
+
+
 def parse(text: str) -> Node:
     """Parse one query.
 
@@ -91,23 +99,31 @@ def parse(text: str) -> Node:
     return node
 
 
-def split_section(text: str) -> dict[str, str]:
-    """The text of each query of a section document, so that one unreadable query does not cost the others.
+def read_section(text: str) -> Section:
+    """Only split it, so that one unreadable query does not cost the others.
 
-    >>> split_section('section S; shared #"A b" = "x;y"; [Hidden = true] shared C = 1;')
-    {'A b': '"x;y"', 'C': '1'}
+    >>> read_section('[Fast = true] section S; shared #"A b" = "x;y"; [Hidden = true] shared C = 1;')
+    Section(queries={'A b': '"x;y"', 'C': '1'}, attributes={'C': '[Hidden = true]'}, settings='[Fast = true]')
     """
     tokens = Cursor(text, TOKENS).tokens
-    queries, start = {}, 0
+    queries: dict[str, str] = {}
+    attributes: dict[str, str] = {}
+    settings, start = "", 0
     for end in (at for at, token in enumerate(tokens) if token.text == ";"):
-        depth = 0
+        depth, record = 0, ""
         for at in range(start, end):
             depth += (tokens[at].text in _OPENERS) - (tokens[at].text in _CLOSERS)
-            if tokens[at].text == "=" and not depth and at > start:
-                queries[identifier(tokens[at - 1].text)] = text[tokens[at].end : tokens[end].start].strip()
+            if tokens[at].text == "]" and not depth:
+                record = text[tokens[start].start : tokens[at].end]
+            elif tokens[at].text == "=" and not depth and at > start:
+                name = identifier(tokens[at - 1].text)
+                queries[name] = text[tokens[at].end : tokens[end].start].strip()
+                attributes |= {name: record} if record else {}
                 break
+        else:
+            settings = settings or record
         start = end + 1
-    return queries
+    return Section(queries, attributes, settings)
 
 
 def identifier(text: str) -> str:

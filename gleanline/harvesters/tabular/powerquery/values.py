@@ -12,16 +12,24 @@ from gleanline.plugins import Connection, Pick, Rows
 HOLE = "\ue000"  # stands for a part of a text that is known only at run time
 EVERY = "*"
 Item = TypeVar("Item")
+Criteria = dict[str, str]  # for some fields of a listing, the text or the pattern with stars that each must match
 
 
 @dataclass(frozen=True, slots=True)
 class Scalar:
-    """`plain` is the database of the column that it is an unchanged copy of."""
+    """`plain` is the database of the column that it is an unchanged copy of. `parameter` names one with no value.
+
+    While the listing of a folder or a database is filtered, `listed` is the field of it that this value is, and
+    `allows` has the criteria of which a member must meet one for this value to be true. With none, any member may.
+    """
 
     sources: tuple[Pick, ...] = ()
     filters: tuple[Pick, ...] = ()
     constant: str | float | bool | None = None
     plain: Connection | None = None
+    parameter: str = ""
+    listed: str = ""
+    allows: tuple[Criteria, ...] = ()
 
     def picks(self) -> tuple[Pick, ...]:
         return self.sources + self.filters
@@ -29,10 +37,14 @@ class Scalar:
 
 @dataclass(frozen=True, slots=True)
 class Rest:
-    """Columns that the query has not listed. `find` gives any of them, and `every` all but some at once."""
+    """Columns that the query has not listed. `find` gives any of them, and `every` all but some at once.
+
+    `rows` gives those that pass unchanged from a source, but for some, under their own names.
+    """
 
     find: Callable[[str], Value | None]
     every: Callable[[frozenset[str]], Scalar]
+    rows: Callable[[frozenset[str]], tuple[Rows, ...]] = lambda _: ()
     hidden: frozenset[str] = frozenset()
 
     def column(self, name: str) -> Value | None:
@@ -61,6 +73,16 @@ class Table:
         rest = self.rest and replace(self.rest, hidden=self.rest.hidden | gone)
         return replace(self, columns={n: v for n, v in self.columns.items() if n not in gone}, rest=rest)
 
+    def replacing(self, changes: dict[str, dict[str, Value]]) -> Table:
+        """The table with some columns each giving way to others, which stand where it stood."""
+        order = distinct(self.columns, changes)
+        columns = {new: None for old in order for new in changes.get(old, [old])}
+        changed = self.without(changes).having({n: v for new in changes.values() for n, v in new.items()})
+        return replace(changed, columns={name: changed.columns[name] for name in columns})
+
+    def unlisted_rows(self, hidden: frozenset[str] = frozenset()) -> tuple[Rows, ...]:
+        return self.rest.rows(hidden.union(self.rest.hidden, self.columns)) if self.rest else ()
+
     def only(self, columns: dict[str, Value]) -> Table:
         return replace(self, columns=columns, rest=None)
 
@@ -83,8 +105,18 @@ class Table:
 
 
 @dataclass(frozen=True, slots=True)
+class OtherColumns(Table):
+    """In a list of a table's columns, all those that the query has not listed."""
+
+
+@dataclass(frozen=True, slots=True)
 class Items:
     values: tuple[Value, ...]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether each item is one, so that their positions are known."""
+        return not any(value is OTHER_NAMES or isinstance(value, OtherColumns) for value in self.values)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,16 +127,30 @@ class Function:
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """Something to navigate in or to read. `path` is that of a file or a folder, or the schema within a database."""
+    """Something to navigate in or to read.
 
-    kind: Literal["database", "folder", "file", "feed", "workbook"]
+    `path` is that of a file or a folder, the schema within a database, or the cube within one of Analysis Services.
+    `pattern` is what a folder's files are known to be named like.
+    """
+
+    kind: Literal["workspace", "server", "database", "folder", "file", "feed", "workbook"]
     connection: Connection = field(default_factory=Connection)
     path: str = ""
+    pattern: str = "*"
 
 
 Value = Scalar | Table | Items | Function | Place
 UNKNOWN = Scalar()
-NULL = Scalar()  # told from UNKNOWN by identity
+# These two are told from UNKNOWN by identity.
+NULL = Scalar()
+OTHER_NAMES = Scalar()  # in a list of a table's column names, all those that the query has not listed
+
+
+class Arguments(tuple[Value, ...]):
+    """The arguments of a call. One that was left out is unknown."""
+
+    def at(self, position: int) -> Value:
+        return self[position] if position < len(self) else UNKNOWN
 
 
 def distinct(*groups: Iterable[Item]) -> tuple[Item, ...]:
@@ -165,8 +211,12 @@ def stack(tables: Sequence[Table]) -> Table:
     def every(hidden: frozenset[str]) -> Scalar:
         return blend(*(table.without(hidden) for table in tables))
 
+    @cache
+    def rows(hidden: frozenset[str]) -> tuple[Rows, ...]:
+        return distinct(*(table.unlisted_rows(hidden) for table in tables))
+
     columns = {name: find(name) or UNKNOWN for name in distinct(*(table.columns for table in tables))}
-    rest = Rest(find, every) if any(table.rest for table in tables) else None
+    rest = Rest(find, every, rows) if any(table.rest for table in tables) else None
     return Table(columns, rest, distinct(*(t.inputs for t in tables)), distinct(*(t.filters for t in tables)))
 
 
@@ -183,6 +233,10 @@ def text(value: Value | None) -> str:
     return template(value) if known else ""
 
 
+def truth(value: Value) -> bool | None:
+    return value.constant if isinstance(value, Scalar) and isinstance(value.constant, bool) else None
+
+
 def template(value: Value | None) -> str:
     """A text with a hole for each unknown part."""
     constant = value.constant if isinstance(value, Scalar) else None
@@ -197,5 +251,21 @@ def names(value: Value) -> list[str] | None:
     return None if any(HOLE in name for name in found) else found
 
 
-def option(record: Value, name: str) -> Value | None:
-    return record.columns.get(name) if isinstance(record, Table) else None
+def entries(value: Value) -> list[Arguments] | None:
+    """A list of lists that each start with a name, such as `{{"a", "b"}}`. One such list can stand alone."""
+    if not isinstance(value, Items):
+        return None
+    lists = [item for item in value.values if isinstance(item, Items)]
+    found = [Arguments(item.values) for item in (lists if len(lists) == len(value.values) else [value])]
+    return found if all(names(entry.at(0)) for entry in found) else None
+
+
+def unset_parameter(value: Value) -> str:
+    return value.parameter if isinstance(value, Scalar) else ""
+
+
+def option(record: Value | None, *path: str) -> Value | None:
+    """A field of a record, or of the records within it."""
+    for name in path:
+        record = record.columns.get(name) if isinstance(record, Table) else None
+    return record

@@ -1,0 +1,55 @@
+"""The standard library of Power Query, as far as it bears on lineage. Importing a module of rules registers them."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from gleanline.harvesters.tabular.powerquery import (  # noqa: F401
+    connectors,
+    conversions,
+    lists,
+    naming,
+    reshaping,
+    storage,
+    tables,
+    texts,
+)
+from gleanline.harvesters.tabular.powerquery.run import RULES, Run, pure, rule
+from gleanline.harvesters.tabular.powerquery.values import UNKNOWN, Arguments, Function, Table, Value, uniform
+
+# Every function of these families takes its value from its arguments alone.
+_PURE_FAMILIES = frozenset(
+    """Binary BinaryFormat Byte Character Combiner Comparer Currency Date DateTime DateTimeZone Decimal Double Duration
+    Error Function Geography GeographyPoint Geometry GeometryPoint Guid Int8 Int16 Int32 Int64 Json Lines List Logical
+    Number Percentage Record Replacer Single Splitter Text Time Type Uri Value Diagnostics
+    #binary #date #datetime #datetimezone #duration #time""".split()
+)
+# Named constants such as `JoinKind.Inner`, by their families.
+_CONSTANTS = frozenset(
+    """BinaryEncoding BinaryOccurrence BufferMode ByteOrder Compression CsvStyle Culture Day ExtraValues GroupKind
+    JoinAlgorithm JoinKind JoinSide MissingField Occurrence Order PercentileMode Precision QuoteStyle RankKind
+    RelativePosition RoundingMode TextEncoding TraceLevel WebMethod ODataOmitValues SapHanaDistribution
+    #nan #infinity""".split()
+)
+
+
+def look_up(run: Run, name: str) -> Value | None:
+    """A constant or a function of the library. Any name with a family is taken for one."""
+    if name.partition(".")[0] in _CONSTANTS or name.endswith(".Type"):
+        return UNKNOWN
+    return Function(partial(_call, run, name), name) if "." in name or name.startswith("#") else None
+
+
+def _call(run: Run, name: str, arguments: Sequence[Value]) -> Value:
+    if found := RULES.get(name) or (pure if name.partition(".")[0] in _PURE_FAMILIES else None):
+        return found(run, Arguments(arguments))
+    run.gap("unknown-function", f"the function {name} is not followed")
+    return run.opaque(arguments)
+
+
+@rule("R.Execute Python.Execute")
+def _script(run: Run, arguments: Arguments) -> Value:
+    """A script is given a record of tables, and lists its results by Name and Value."""
+    run.gap("unknown-function", "its R or Python script is not followed")
+    given = arguments.at(1)
+    result = run.opaque([*given.columns.values()]) if isinstance(given, Table) else UNKNOWN
+    return uniform(UNKNOWN).having({"Value": result})

@@ -1,0 +1,113 @@
+"""Functions of lists. Short ones are followed item by item, since they hold the names of columns."""
+
+from gleanline.harvesters.tabular.powerquery.run import Run, rule
+from gleanline.harvesters.tabular.powerquery.values import (
+    Arguments,
+    Function,
+    Items,
+    Scalar,
+    Table,
+    Value,
+    blend,
+    either,
+    names,
+    narrowed,
+    text,
+    truth,
+)
+
+MAX_ITEMS = 200  # a longer list is followed as one value
+
+
+@rule("List.Buffer Binary.Buffer Binary.Decompress Value.ReplaceType Value.ReplaceMetadata Value.RemoveMetadata")
+@rule("Value.Optimize Value.As List.RemoveNulls List.Distinct Text.FromBinary Lines.FromBinary")
+def _unchanged(run: Run, arguments: Arguments) -> Value:
+    return arguments.at(0)
+
+
+@rule("List.First List.Last List.Single")
+def _one(run: Run, arguments: Arguments) -> Value:
+    values = arguments.at(0)
+    return either([*(values.values if isinstance(values, Items) else [values]), *arguments[1:]])
+
+
+@rule("List.Transform")
+def _transform(run: Run, arguments: Arguments) -> Value:
+    values, function = arguments.at(0), arguments.at(1)
+    if isinstance(values, Items) and len(values.values) <= MAX_ITEMS:
+        return Items(tuple(run.call(function, value) for value in values.values))
+    result = run.call(function, values if isinstance(values, Table) else blend(values))
+    return result if isinstance(result, Table) else blend(result)
+
+
+@rule("List.Select")
+def _select(run: Run, arguments: Arguments) -> Value:
+    values = arguments.at(0)
+    if isinstance(values, Items) and len(values.values) <= MAX_ITEMS and all(map(text, values.values)):
+        verdicts = [truth(run.call(arguments.at(1), value)) for value in values.values]
+        if None not in verdicts:
+            return Items(tuple(value for value, passes in zip(values.values, verdicts, strict=True) if passes))
+    item = values if isinstance(values, Table) else blend(values)
+    return narrowed(item, blend(run.call(arguments.at(1), item)).picks())
+
+
+@rule("List.Accumulate")
+def _accumulate(run: Run, arguments: Arguments) -> Value:
+    values, state = arguments.at(0), arguments.at(1)
+    known = isinstance(values, Items) and len(values.values) <= MAX_ITEMS
+    for value in values.values if known and isinstance(values, Items) else [blend(values)]:
+        state = run.call(arguments.at(2), state, value)
+    return state if known or isinstance(state, Table) else blend(state)
+
+
+@rule("List.Generate")
+def _generate(run: Run, arguments: Arguments) -> Value:
+    first = run.call(arguments.at(0))
+    state = either([first, run.call(arguments.at(2), first)])
+    state = blend(state) if isinstance(state, Scalar) else state
+    return run.call(arguments[3], state) if len(arguments) > 3 else state
+
+
+@rule("List.Combine")
+def _concatenate(run: Run, arguments: Arguments) -> Value:
+    lists = arguments.at(0)
+    if not isinstance(lists, Items):
+        return lists
+    if all(isinstance(part, Items) for part in lists.values):
+        return Items(tuple(value for part in lists.values if isinstance(part, Items) for value in part.values))
+    return either(lists.values)
+
+
+@rule("List.Zip")
+def _zip(run: Run, arguments: Arguments) -> Value:
+    lists = arguments.at(0)
+    if isinstance(lists, Items) and all(isinstance(part, Items) for part in lists.values):
+        columns = [part.values for part in lists.values if isinstance(part, Items) and part.is_whole]
+        if len(columns) == len(lists.values):
+            return Items(tuple(Items(row) for row in zip(*columns, strict=False)))
+    return blend(lists)
+
+
+@rule("List.Difference List.RemoveItems List.RemoveMatchingItems")
+def _difference(run: Run, arguments: Arguments) -> Value:
+    kept, removed = names(arguments.at(0)), names(arguments.at(1))
+    if kept is None or removed is None:
+        return narrowed(blend(arguments.at(0)), blend(arguments.at(1)).picks())
+    return Items(tuple(Scalar(constant=name) for name in kept if name not in removed))
+
+
+@rule("Function.InvokeAfter")
+def _invoke(run: Run, arguments: Arguments) -> Value:
+    return run.call(arguments.at(0))
+
+
+@rule("Function.Invoke")
+def _invoke_with(run: Run, arguments: Arguments) -> Value:
+    given = arguments.at(1)
+    return run.call(arguments.at(0), *(given.values if isinstance(given, Items) else [given]))
+
+
+@rule("Diagnostics.Trace")
+def _traced(run: Run, arguments: Arguments) -> Value:
+    value = arguments.at(2)
+    return run.call(value) if isinstance(value, Function) else value

@@ -1,0 +1,93 @@
+"""The functions that read files, folders and web addresses."""
+
+import re
+from dataclasses import replace
+from urllib.parse import unquote
+
+from gleanline.harvesters.tabular.powerquery.run import Run, rule
+from gleanline.harvesters.tabular.powerquery.values import (
+    HOLE,
+    Arguments,
+    Items,
+    Place,
+    Value,
+    blend,
+    option,
+    template,
+    unset_parameter,
+)
+
+
+def address(path: str) -> str:
+    """A path, or an address without the parts that can hold a secret. What is not known of it is a star.
+
+    >>> address("https://me:pw@example.org/Sales%202024.csv?sig=1")
+    'https://example.org/Sales 2024.csv'
+    """
+    if "://" in path:
+        path = unquote(re.sub(r"(?<=://)[^/]*@", "", path.partition("?")[0]))
+    return re.sub(f"{HOLE}+", "*", path).rstrip("/\\")
+
+
+def _path(value: Value) -> str:
+    """A file or a folder that a parameter without a value gives goes by the parameter's name."""
+    return unset_parameter(value) or address(template(value))
+
+
+@rule("File.Contents AzureStorage.BlobContents AzureStorage.DataLakeContents Hdfs.Contents")
+def _file(run: Run, arguments: Arguments) -> Value:
+    given = arguments.at(0)
+    if isinstance(given, Items | Place):
+        return given
+    path = _path(given)
+    if not path.strip("*/\\"):
+        run.gap("unknown-source", "the file or address that it reads is known only at run time")
+        return blend(given)
+    return Place("file", path=path)
+
+
+@rule("Web.Contents Web.BrowserContents")
+def _web(run: Run, arguments: Arguments) -> Value:
+    relative = option(arguments.at(1), "RelativePath")
+    if relative is None:
+        return _file(run, arguments)
+    return Place("file", path=address(f"{template(arguments.at(0)).rstrip('/')}/{template(relative)}"))
+
+
+@rule("OData.Feed SharePoint.Tables GoogleSheets.Contents")
+def _feed(run: Run, arguments: Arguments) -> Value:
+    feed = _file(run, arguments)
+    return Place("feed", path=feed.path) if isinstance(feed, Place) else feed
+
+
+@rule("Folder.Files Folder.Contents SharePoint.Files SharePoint.Contents AzureStorage.Blobs AzureStorage.DataLake")
+@rule("Hdfs.Files HdInsight.Files DataLake.Files DataLake.Contents")
+def _folder(run: Run, arguments: Arguments) -> Value:
+    return Place("folder", path=_path(arguments.at(0)))
+
+
+@rule("Excel.Workbook Access.Database")
+def _workbook(run: Run, arguments: Arguments) -> Value:
+    file = arguments.at(0)
+    if isinstance(file, Items):
+        return Items(tuple(_workbook(run, Arguments([one])) for one in file.values))
+    return replace(file, kind="workbook") if isinstance(file, Place) else blend(file)
+
+
+@rule("Csv.Document Json.Document Xml.Tables Xml.Document Parquet.Document Web.Page Html.Table Pdf.Tables")
+def _document(run: Run, arguments: Arguments) -> Value:
+    content = arguments.at(0)
+    return run.table(content) if isinstance(content, Place | Items) else blend(content)
+
+
+@rule("DeltaLake.Table")
+def _delta_table(run: Run, arguments: Arguments) -> Value:
+    """A folder of Parquet files, which is read as one."""
+    folder = arguments.at(0)
+    return run.file(folder.path) if isinstance(folder, Place) else run.opaque(arguments)
+
+
+@rule("Cdm.Contents")
+def _common_data_model(run: Run, arguments: Arguments) -> Value:
+    folder = arguments.at(0)
+    return Place("feed", path=folder.path) if isinstance(folder, Place) else run.opaque(arguments)
