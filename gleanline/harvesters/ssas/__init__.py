@@ -49,3 +49,12 @@ class Cubes(Harvester):
 @hookimpl
 def gleanline_harvesters() -> list[Harvester]:
     return [Cubes()]
+
+
+@hookimpl
+def gleanline_extensions(point: str) -> list[object] | None:
+    if point != "sql.remote":
+        return None
+    from gleanline.harvesters.ssas.queries import read_remote_query
+
+    return [read_remote_query]

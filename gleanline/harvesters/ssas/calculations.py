@@ -2,8 +2,8 @@
 
 from lxml.etree import _Element
 
-from gleanline.harvesters.ssas.database import column, documentation, name_of
-from gleanline.harvesters.ssas.dimensions import store
+from gleanline.harvesters.ssas.columns import column, documentation, store
+from gleanline.harvesters.ssas.database import name_of
 from gleanline.harvesters.ssas.elements import each, text
 from gleanline.harvesters.ssas.mdx.mentions import Mention, alias
 from gleanline.harvesters.ssas.mdx.statements import Assignment, Definition, parse_script
@@ -53,7 +53,7 @@ class Calculations:
                 names.use(scope, list(definition.properties.values()), definition.line)
 
     def _add_measure(
-        self, name: str, nodes: list[Node], formula: str, line: int | None, described: dict[str, str | None]
+        self, name: str, nodes: list[Node], formula: str, line: int | None, described: dict[str, str]
     ) -> Target:
         if name.casefold() not in self._names.measures:
             assert self._scope.declaration.columns is not None
@@ -70,7 +70,7 @@ class Calculations:
         found = self._properties.get(name[-1].casefold())
         described = {} if found is None else documentation(found)
         for written, key in (("DISPLAY_FOLDER", "folder"), ("CAPTION", "synonyms"), ("DESCRIPTION", "description")):
-            if isinstance(value := definition.properties.get(written), Constant):
+            if isinstance(value := definition.properties.get(written), Constant) and value.text:
                 described[key] = value.text
         self._add_measure(name[-1], [definition.node], definition.text, definition.line, described)
 

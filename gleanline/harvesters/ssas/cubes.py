@@ -3,9 +3,11 @@
 from lxml.etree import _Element
 
 from gleanline.harvesters.ssas.calculations import Calculations
-from gleanline.harvesters.ssas.database import Database, by_id, column, documentation, name_of
+from gleanline.harvesters.ssas.columns import column, documentation
+from gleanline.harvesters.ssas.database import Database, by_id, name_of
 from gleanline.harvesters.ssas.dimensions import bind
 from gleanline.harvesters.ssas.elements import each, text
+from gleanline.harvesters.ssas.mdx.mentions import DEFAULT_MEASURE
 from gleanline.harvesters.ssas.mdx.syntax import Name
 from gleanline.harvesters.ssas.measures import MeasureGroups
 from gleanline.harvesters.ssas.names import Names
@@ -34,10 +36,11 @@ def interpret_cube(facts: Facts, cube: _Element, database: Database, partitioned
         for group in each(cube, "MeasureGroups/*")
         for measure in each(group, "Measures/*")
     ]
-    scope = facts.declare(names.ref, columns, documentation(cube), line=cube.sourceline)
+    scope = facts.declare(names.ref, columns, documentation(cube) | {"id": text(cube, "ID")}, line=cube.sourceline)
     scope.declaration.aliases = names.aliases
     _use_dimensions(scope, cube, names)
     Calculations(cube, scope, names).interpret()
+    names.aliases[DEFAULT_MEASURE.measure.casefold()] = names.default_measure()
     bindings = bind(scope, cube, database)
     MeasureGroups(cube, cube if partitioned is None else partitioned, database, bindings, names).interpret()
     for path in _SETTINGS:

@@ -6,8 +6,8 @@ from functools import cache, cached_property
 
 from lxml.etree import _Element
 
-from gleanline.harvesters.ssas.elements import each, text
-from gleanline.plugins import Column, Connection, InputError, Ref, parse_connection, redact
+from gleanline.harvesters.ssas.elements import text
+from gleanline.plugins import Connection, InputError, Ref, parse_connection
 
 
 @dataclass
@@ -43,16 +43,3 @@ def by_id(elements: Iterable[_Element]) -> dict[str, _Element]:
 
 def name_of(element: _Element) -> str:
     return text(element, "Name") or text(element, "ID")
-
-
-def documentation(element: _Element) -> dict[str, str | None]:
-    captions = dict.fromkeys(text(translation, "Caption") for translation in each(element, "Translations/*"))
-    return {
-        "description": text(element, "Description"),
-        "translations": "; ".join(filter(None, captions)),
-        "folder": text(element, "DisplayFolder") or text(element, "AttributeHierarchyDisplayFolder"),
-    }
-
-
-def column(name: str, attributes: dict[str, str | None]) -> Column:
-    return Column(name, {key: redact(value) for key, value in attributes.items() if value})

@@ -2,7 +2,8 @@
 
 from lxml.etree import _Element
 
-from gleanline.harvesters.ssas.database import Database, by_id, column, documentation, name_of
+from gleanline.harvesters.ssas.columns import column, documentation, store
+from gleanline.harvesters.ssas.database import Database, by_id, name_of
 from gleanline.harvesters.ssas.elements import each, first, text, type_of
 from gleanline.harvesters.ssas.mdx.mentions import alias
 from gleanline.harvesters.ssas.views import Bindings, load_view
@@ -71,7 +72,11 @@ def interpret_dimension(facts: Facts, element: _Element, database: Database) -> 
     generated = source is not None and type_of(source) == "TimeBinding"
     columns = [_column(attribute, generated) for attribute in attributes]
     hierarchies = "; ".join(f"{name}: {' > '.join(levels)}" for name, levels in dimension.hierarchies.items())
-    described = documentation(element) | {"dimension_type": text(element, "Type"), "hierarchies": hierarchies}
+    described = documentation(element) | {
+        "id": text(element, "ID"),
+        "dimension_type": text(element, "Type"),
+        "hierarchies": hierarchies,
+    }
     scope = facts.declare(dimension.ref, columns, described, line=element.sourceline)
     scope.declaration.aliases = {alias(*path): targets for path, targets in dimension.paths().items()}
     if generated:
@@ -90,11 +95,6 @@ def interpret_dimension(facts: Facts, element: _Element, database: Database) -> 
         filters += bindings.joined(key_table, text(attribute, "KeyColumns/*/Source/TableID"))
         store(scope, Field(name_of(attribute), sources, filters), attribute.sourceline)
     return scope
-
-
-def store(scope: Scope, field: Field, line: int | None) -> None:
-    """Write one column of the scope's own object."""
-    scope.write(scope.ref, scope.derive([], [field], line=line), whole=False, line=line)
 
 
 def _column(attribute: _Element, generated: bool) -> Column:

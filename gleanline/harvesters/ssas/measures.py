@@ -2,8 +2,8 @@
 
 from lxml.etree import _Element
 
+from gleanline.harvesters.ssas.columns import store
 from gleanline.harvesters.ssas.database import Database, by_id, name_of
-from gleanline.harvesters.ssas.dimensions import store
 from gleanline.harvesters.ssas.elements import each, first, text, type_of
 from gleanline.harvesters.ssas.names import Names
 from gleanline.harvesters.ssas.views import Bindings, Origin, load_view

@@ -2,8 +2,9 @@
 
 from lxml.etree import _Element
 
-from gleanline.harvesters.ssas.database import Database, by_id, column, documentation, name_of
-from gleanline.harvesters.ssas.dimensions import bind, store
+from gleanline.harvesters.ssas.columns import column, documentation, store
+from gleanline.harvesters.ssas.database import Database, by_id, name_of
+from gleanline.harvesters.ssas.dimensions import bind
 from gleanline.harvesters.ssas.elements import each, text
 from gleanline.harvesters.ssas.names import Names
 from gleanline.plugins import Facts, Field, Pick, Scope

@@ -5,7 +5,7 @@ from lxml.etree import _Element
 from gleanline.harvesters.ssas.database import Database, name_of
 from gleanline.harvesters.ssas.dimensions import Dimension
 from gleanline.harvesters.ssas.elements import each, text
-from gleanline.harvesters.ssas.mdx.mentions import Finder, Mention, alias
+from gleanline.harvesters.ssas.mdx.mentions import DEFAULT_MEASURE, Finder, Mention, alias, is_all_member
 from gleanline.harvesters.ssas.mdx.syntax import Node, parse_expression
 from gleanline.harvesters.tabular.tokens import UnreadableError, explain
 from gleanline.plugins import Field, Pick, Ref, Rows, Scope, Target
@@ -30,6 +30,7 @@ class Names:
         for group in each(cube, "MeasureGroups/*"):
             measures = [self.add_measure(name_of(measure)) for measure in each(group, "Measures/*")]
             self.aliases[alias("MeasureGroupMeasures", name_of(group))] = measures
+        self._default = text(cube, "DefaultMeasure").rpartition("].[")[2].strip("[]")
         self._rows: dict[tuple[int, Ref], Rows] = {}
 
     def _add_dimension(self, role: _Element, dimension: Dimension) -> None:
@@ -43,6 +44,11 @@ class Names:
     def add_measure(self, name: str) -> Target:
         return self.measures.setdefault(name.casefold(), Target(self.ref, name))
 
+    def default_measure(self) -> list[Target]:
+        """The one that the cube names, or else its first."""
+        named = self.measures.get(self._default.casefold())
+        return [named] if named else list(self.measures.values())[:1]
+
     def attribute(self, role: str, key: str) -> list[Target]:
         dimension = self.dimensions.get(role.casefold())
         name = dimension and dimension.attribute(key)
@@ -51,10 +57,12 @@ class Names:
     def resolve(self, mention: Mention) -> list[Target] | None:
         if found := self.measures.get(mention.measure.casefold()):
             return [found]
+        if mention.parts == DEFAULT_MEASURE.parts:
+            return self.default_measure()
         if mention.is_measures:
             return None if mention.measure else []
         parts = mention.parts
-        if len(parts) == 2 and parts[1].casefold().split(" ")[0] == "all" and alias(*parts) not in self.aliases:
+        if len(parts) == 2 and is_all_member(parts[1]) and alias(*parts) not in self.aliases:
             parts = parts[:1]
         for length in (3, 2) if len(parts) > 1 else (1,):
             if (targets := self.aliases.get(alias(*parts[:length]))) is not None:

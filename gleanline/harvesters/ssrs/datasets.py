@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from lxml.etree import _Element
 from msgspec.structs import replace
 
-from gleanline.harvesters.ssas.database import column
-from gleanline.harvesters.ssas.dimensions import store
+from gleanline.harvesters.ssas.columns import column, store
 from gleanline.harvesters.ssas.elements import each, first, text
 from gleanline.harvesters.ssrs.expressions import Terms, references
 from gleanline.harvesters.ssrs.library import DataSource, Library, last_name
@@ -39,7 +38,7 @@ def fields_of(dataset: _Element) -> dict[str, _Element]:
 
 
 def describe_field(field: _Element, shown_in: Iterable[str]) -> Column:
-    described: dict[str, str | None] = {
+    described: dict[str, str] = {
         "type": text(field, "TypeName").removeprefix("System."),
         "formula": text(field, "Value"),
         "shown_in": ", ".join(shown_in),

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
+from gleanline.harvesters.ssas.mdx.syntax import UNKNOWN
 from gleanline.harvesters.tabular.tokens import END, Cursor, UnreadableError, unquote
 
-UNKNOWN = "\ufffd"  # stands for text that is known only at run time
 MAX_DEPTH, MAX_VARIANTS = 200, 8
 _TOKENS = re.compile(
     r"""(?P<space>\s+|_(?=\s)|'[^\n]*)

@@ -8,7 +8,8 @@ from lxml.etree import _Element
 from msgspec.structs import replace
 
 from gleanline.harvesters.ssas.elements import each, tag, text
-from gleanline.harvesters.ssrs.expressions import UNKNOWN, Reference, references, texts
+from gleanline.harvesters.ssas.mdx.syntax import UNKNOWN
+from gleanline.harvesters.ssrs.expressions import Reference, references, texts
 from gleanline.harvesters.ssrs.library import Library
 from gleanline.harvesters.ssrs.parameters import read_expression
 from gleanline.plugins import Ref, Scope

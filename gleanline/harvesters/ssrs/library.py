@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from gleanline.harvesters.ssas.elements import text
 from gleanline.plugins import Connection, Ref, parse_connection
+from gleanline.plugins.connections import connection_pairs
 
 _OLAP = ("OLEDB-MD", "PBIDATASET")
 _RELATIONAL = "SQL OLEDB ODBC ORACLE TERADATA POSTGRE NPGSQL MYSQL DB2 SNOWFLAKE".split()
@@ -35,9 +36,10 @@ class DataSource(NamedTuple):
         return not self.provider or any(known in self.provider for known in _RELATIONAL)
 
     def connection(self) -> Connection:
-        if self.provider in _OLAP:
-            return replace(parse_connection(self.connect, self.name), system="olap")
-        return parse_connection(self.connect, self.name, self.provider)
+        found = parse_connection(self.connect, self.name, self.provider)
+        if self.provider not in _OLAP and found.system != "olap":
+            return found
+        return replace(found, system="olap", schema=connection_pairs(self.connect).get("cube", ""))
 
 
 class SharedDataset(NamedTuple):

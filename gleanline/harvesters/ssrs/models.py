@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from lxml.etree import _Element
 
-from gleanline.harvesters.ssas.database import column
-from gleanline.harvesters.ssas.dimensions import store
+from gleanline.harvesters.ssas.columns import column, store
 from gleanline.harvesters.ssas.elements import each, first, tag, text
 from gleanline.harvesters.ssas.views import Bindings, View
 from gleanline.plugins import Choice, Connection, Facts, Field, InputError, Pick, Ref, Rows, Scope, Target, parse_xml

@@ -8,20 +8,16 @@ from lxml.etree import _Element
 from msgspec.structs import replace
 
 from gleanline.harvesters.ssas.elements import each, first, text
-from gleanline.harvesters.ssas.mdx.mentions import Mention, property_mention
-from gleanline.harvesters.ssas.mdx.queries import read_mdx_query
-from gleanline.harvesters.ssas.mdx.syntax import Parser
+from gleanline.harvesters.ssas.mdx.syntax import UNKNOWN
+from gleanline.harvesters.ssas.queries import looks_like_olap, read_olap_query
 from gleanline.harvesters.ssas.views import quote
-from gleanline.harvesters.ssrs.expressions import UNKNOWN, is_expression, texts
+from gleanline.harvesters.ssrs.expressions import is_expression, texts
 from gleanline.harvesters.ssrs.library import DataSource
 from gleanline.harvesters.ssrs.models import model_ref, read_semantic_query
 from gleanline.harvesters.ssrs.parameters import Parameters, read_expression
-from gleanline.harvesters.tabular.queries import read_dax_query
-from gleanline.harvesters.tabular.tokens import UnreadableError
-from gleanline.plugins import Connection, Field, InputError, Pick, Rows, Scope, parse_xml, redact, table_ref
+from gleanline.plugins import Connection, Field, Rows, Scope, redact, table_ref
 
 _ONLY_A_NAME = re.compile(r"(?:\[[^\]]*\]|[\w.])+;?")
-_DMX = re.compile(r"\bPREDICTION\s+JOIN\b|\]\s*\.\s*(CONTENT|CASES)\b|\$SYSTEM\b", re.IGNORECASE)
 
 
 @dataclass
@@ -72,8 +68,9 @@ class Query:
 
     def _run(self, command: str, connection: Connection) -> Rows | None:
         kind = text(self.element, "CommandType")
-        if self.source.is_olap or (not self.source.provider and _looks_like_olap(command, self.wanted)):
-            return self._run_olap(command, replace(connection, system="olap"))
+        if self.source.is_olap or (not self.source.provider and looks_like_olap(command, self.wanted)):
+            self.scope.declaration.attributes["query"] = redact(command.replace(UNKNOWN, "{?}"))
+            return read_olap_query(self.scope, command, connection, self.wanted, self.line)
         if not command.replace(UNKNOWN, "").strip() or (UNKNOWN in command and kind not in ("", "Text")):
             self.scope.gap("dynamic-sql", "its query is put together at run time", line=self.line)
             return None
@@ -103,27 +100,6 @@ class Query:
         pieces = ["N'" + piece.replace("'", "''") + "'" for piece in command.split(UNKNOWN)]
         return f"EXEC ({' + @expression + '.join(pieces)})"
 
-    def _run_olap(self, command: str, connection: Connection) -> Rows | None:
-        self.scope.declaration.attributes["query"] = redact(command.replace(UNKNOWN, "{?}"))
-        if _DMX.search(command):
-            reason = "it queries a mining model or the server's own views, which is not traced"
-            self.scope.gap("unsupported-source", reason, line=self.line)
-            return None
-        if UNKNOWN in command:
-            self.scope.gap("dynamic-mdx", "part of its query is put together at run time", line=self.line)
-        if Parser(command).peek() in ("EVALUATE", "DEFINE"):
-            names = {column: _unique_name(column)[0] for column in self.wanted}
-            rows = read_dax_query(
-                self.scope, command.replace(UNKNOWN, "0"), connection, [*dict.fromkeys(names.values())]
-            )
-            return self.scope.derive([rows], [Field(column, [Pick(rows, name)]) for column, name in names.items()])
-        fields = {column: _mention(column) for column in self.wanted}
-        for column in (column for column, mention in fields.items() if mention is None):
-            self.scope.gap("unknown-column", f"the column {column[:200]} names no measure or level", line=self.line)
-        # Outside brackets, an unknown piece is taken to be a whole member or set.
-        command = re.sub(r"\[(?:[^\]]|\]\])*\]|" + UNKNOWN, lambda m: "@unknown" if m[0] == UNKNOWN else m[0], command)
-        return read_mdx_query(self.scope, command, connection, fields)
-
 
 def arguments(query: _Element) -> list[Field]:
     """What is passed to a query, with the text of those that are constant."""
@@ -132,33 +108,3 @@ def arguments(query: _Element) -> list[Field]:
         value = text(parameter, "Value")
         found.append(Field(parameter.get("Name", ""), text=value if value and not is_expression(value) else None))
     return found
-
-
-def _looks_like_olap(command: str, wanted: Sequence[str]) -> bool:
-    described = any(column.startswith(("<", "[Measures]")) for column in wanted)
-    return described or Parser(command).peek() in ("EVALUATE", "DEFINE")
-
-
-def _unique_name(column: str) -> tuple[str, str]:
-    """The measure or level of a `DataField`, and its member property. The query designer writes them as XML."""
-    try:
-        field = dict(parse_xml(column).items()) if column.startswith("<") else {}
-    except InputError:
-        field = {}
-    return field.get("UniqueName") or field.get("LevelUniqueName") or column, field.get("PropertyName", "")
-
-
-def _mention(column: str) -> Mention | None:
-    name, member_property = _unique_name(column)
-    try:
-        parser = Parser(name)
-        parts = parser.name()
-        parser.finish()
-    except UnreadableError:
-        return None
-    if parts[0].casefold() == "measures":
-        return Mention(parts[:2], "value")
-    # OLE DB flattens a result, and names its columns [Dimension].[Hierarchy].[Level].[MEMBER_CAPTION].
-    if len(parts) == 4 or (len(parts) == 3 and parts[2].startswith("MEMBER_")):
-        parts, member_property = parts[:-1], parts[-1]
-    return property_mention(parts, member_property or "NAME") if len(parts) > 1 else None

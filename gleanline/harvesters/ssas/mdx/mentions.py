@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from gleanline.harvesters.ssas.mdx.statements import Definition
-from gleanline.harvesters.ssas.mdx.syntax import LABELS, Call, Constant, Name, Node, Parts, parse_expression
+from gleanline.harvesters.ssas.mdx.syntax import LABELS, UNKNOWN, Call, Constant, Name, Node, Parts, parse_expression
 from gleanline.harvesters.tabular.tokens import UnreadableError
 
 # In a `value`, measures give the number and attributes only pick cells. In a `label`, attributes give it too.
@@ -24,7 +24,6 @@ _LABELLING = frozenset({*(f".{label}" for label in LABELS), "SETTOSTR", "MEMBERT
 _FROM_TEXT = frozenset("STRTOMEMBER STRTOSET STRTOTUPLE STRTOVALUE MEMBERS".split())
 # Functions whose text names something of the cube.
 _NAMING = frozenset("KPIVALUE KPIGOAL KPISTATUS KPITREND KPIWEIGHT KPICURRENTTIMEMEMBER MEASUREGROUPMEASURES".split())
-_UNKNOWN = "\ufffd"
 
 
 class Mention(NamedTuple):
@@ -41,6 +40,20 @@ class Mention(NamedTuple):
     @property
     def is_measures(self) -> bool:
         return self.parts[0].casefold() == "measures"
+
+    @property
+    def is_function(self) -> bool:
+        """Whether it is a function with the name that it takes, such as `KPIGoal("Growth")`."""
+        return len(self.parts) == 2 and self.parts[0] in _NAMING
+
+
+CELL = Mention(("Measures",), "value")  # a cell's value, of whichever measure the query selects
+DEFAULT_MEASURE = Mention(("Measures", "DefaultMember"), "value")
+
+
+def is_all_member(name: str) -> bool:
+    """Whether it is named as the top member of a hierarchy usually is: `All`, or `All Products`."""
+    return name.casefold().partition(" ")[0] == "all"
 
 
 def alias(*parts: str) -> str:
@@ -91,8 +104,8 @@ class Finder:
         return list(found)
 
     def _name(self, parts: Parts, role: Role, is_level: bool) -> list[Mention]:
-        if _UNKNOWN in "".join(parts):
-            known = parts[: next(at for at, part in enumerate(parts) if _UNKNOWN in part)]
+        if UNKNOWN in "".join(parts):
+            known = parts[: next(at for at, part in enumerate(parts) if UNKNOWN in part)]
             if len(known) < 2:
                 self.problems.append("a name is put together from text at run time")
             return [Mention(known, role)] if known else []
@@ -121,6 +134,8 @@ class Finder:
                 return self._all([subject], label)
             case "ANCESTOR", [member, Name() as level]:
                 return self._all([member], "filter") + self._name(level.parts, role, True)
+            case ".DEFAULTMEMBER", [Name((name,))] if name.casefold() == "measures":
+                return [DEFAULT_MEASURE._replace(role=role)]
             case _, [Constant(str(name))] if function in _NAMING:
                 return [Mention((function, name), role)]
             case _, [text, *_] if function in _FROM_TEXT:
@@ -137,12 +152,12 @@ class Finder:
         if isinstance(node, Call) and node.function == "IIF":
             return [mention for branch in node.arguments[1:] for mention in self._from_text(branch, role)]
         text = _spell(node)
-        if text == _UNKNOWN:  # a parameter, or another member's name: those are followed in their own right
+        if text == UNKNOWN:  # a parameter, or another member's name: those are followed in their own right
             return []
         # An unknown piece stands inside brackets, or else for a whole name or key.
-        for piece in (_UNKNOWN, "0"):
+        for piece in (UNKNOWN, "0"):
             try:
-                return self._all([parse_expression(text.replace(_UNKNOWN, piece))], role)
+                return self._all([parse_expression(text.replace(UNKNOWN, piece))], role)
             except UnreadableError:
                 continue
         self.problems.append("a name is put together from text at run time")
@@ -152,7 +167,7 @@ class Finder:
 def _spell(node: Node) -> str:
     if isinstance(node, Call) and node.function in ("+", "("):
         return "".join(map(_spell, node.arguments))
-    return node.text if isinstance(node, Constant) and node.text is not None else _UNKNOWN
+    return node.text if isinstance(node, Constant) and node.text is not None else UNKNOWN
 
 
 def _is_intrinsic(name: str) -> bool:

@@ -41,16 +41,29 @@ class Script:
 
 
 @dataclass
+class Axis:
+    """Columns are axis 0. `properties` are those that it asks for of each member."""
+
+    node: Node
+    number: int = 0
+    properties: list[Node] = field(default_factory=list)
+
+
+@dataclass
 class Query:
+    """`conditions` are the axes of its subselects, and its HAVING clauses."""
+
     cube: str = ""
     definitions: list[Definition] = field(default_factory=list)
-    axes: list[Node] = field(default_factory=list)
+    axes: list[Axis] = field(default_factory=list)
     conditions: list[Node] = field(default_factory=list)
+    slicers: list[Node] = field(default_factory=list)
 
 
 _CELL_PROPERTIES = frozenset(
     "FORMAT_STRING FORE_COLOR BACK_COLOR FONT_FLAGS FONT_NAME FONT_SIZE LANGUAGE NON_EMPTY_BEHAVIOR".split()
 )
+_AXES = ("COLUMNS", "ROWS", "PAGES", "SECTIONS", "CHAPTERS")
 
 
 def parse_script(text: str, first_line: int = 1) -> Script:
@@ -66,9 +79,9 @@ def parse_query(text: str) -> Query:
     if parser.accept("WITH"):
         while parser.peek() != "SELECT":
             query.definitions.append(parser.definition([]))
-    parser.select(query, query.axes)
+    query.axes = parser.select(query)
     if parser.accept("RETURN"):
-        query.axes += parser.listed()
+        query.axes += map(Axis, parser.listed())
     parser.accept(";")
     parser.finish()
     return query
@@ -118,39 +131,59 @@ class _StatementParser(Parser):
                     raise
         return node
 
-    def select(self, query: Query, axes: list[Node]) -> None:
+    def select(self, query: Query) -> list[Axis]:
+        """Its own axes. All else goes into the query."""
         self.accept("NON")
         self.accept("VISUAL")
         self.expect("SELECT")
         self.accept("*")
+        axes = []
         while not self.accept("FROM"):
-            self._axis(query, axes)
+            axes.append(self._axis(query))
             self.accept(",")
-        if self.accept("("):
-            self.select(query, query.conditions)
-            self.expect(")")
-        elif self.peek() == "NON":
-            self.select(query, query.conditions)
-        else:
-            query.cube = self.name()[-1]
+        self._source(query)
         if self.accept("WHERE"):
-            query.conditions.append(self.expression())
+            query.slicers.append(self.expression())
         if self.accept("CELL") or self.peek() == "PROPERTIES":
             self.expect("PROPERTIES")
             list(self.listed())
+        return axes
 
-    def _axis(self, query: Query, axes: list[Node]) -> None:
+    def _source(self, query: Query) -> None:
+        if self.accept("("):
+            self._source(query)
+            self.expect(")")
+        elif self.peek() in ("SELECT", "NON"):
+            axes = self.select(query)
+            query.conditions += [axis.node for axis in axes]
+        else:
+            query.cube = self.name()[-1]
+
+    def _axis(self, query: Query) -> Axis:
         if self.accept("NON"):
             self.expect("EMPTY")
-        axes.append(self.expression())
+        axis = Axis(self.expression())
         while not self.accept("ON"):
             if self.accept("HAVING"):
                 query.conditions.append(self.expression())
             else:
                 self.accept("DIMENSION")
                 self.expect("PROPERTIES")
-                list(self.listed())  # those that are used come back as fields
-        self.operand()
+                axis.properties += self.listed()
+        axis.number = self._axis_number()
+        return axis
+
+    def _axis_number(self) -> int:
+        if self.accept("AXIS"):
+            self.expect("(")
+            number = self._axis_number()
+            self.expect(")")
+            return number
+        written = self.peek()
+        if written not in _AXES and not (written.isdecimal() and len(written) <= 3):
+            raise self.fail("an axis")
+        self.advance()
+        return _AXES.index(written) if written in _AXES else int(written)
 
 
 class _ScriptParser(_StatementParser):

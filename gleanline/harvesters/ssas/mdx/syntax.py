@@ -34,6 +34,7 @@ _METHODS = LABELS | frozenset(
     COUNT VALUE LEVEL_NUMBER""".split()
 )
 _METHODS_WITH_ARGUMENTS = frozenset("ITEM LAG LEAD PROPERTIES HIERARCHIES".split())
+UNKNOWN = "\ufffd"  # stands for text that is known only at run time
 Parts = tuple[str, ...]
 
 
