@@ -70,7 +70,9 @@ class _Realm:
                 counts = Counter(name for key in used.mentioned for name in self._declared[key])
                 for name in sorted(counts.keys() - self._unlike(used)):
                     other = self._databases[name]
-                    if 2 * counts[name] > len(used.mentioned) and resembles(used.name, other.name):
+                    shared, wanted = counts[name], len(used.mentioned)
+                    is_plain = shared >= 3 and 5 * shared >= 4 * wanted  # whatever the two are called
+                    if is_plain or (2 * shared > wanted and resembles(used.name, other.name)):
                         yield used.name, other.name
 
     def _place(self, homes: dict[Group, str]) -> None:
