@@ -1,5 +1,6 @@
 """The command line. Every command imports these modules, so each imports what is slow only when it runs."""
 
+import gc
 import io
 import os
 import pkgutil
@@ -24,3 +25,5 @@ def main() -> None:
             raise
         print(f"gleanline: {redact(str(error))}", file=sys.stderr)
         sys.exit(error.status)
+    finally:
+        gc.freeze()  # or the interpreter looks through every object once more as it exits

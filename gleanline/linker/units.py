@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from gleanline.identity import ident
@@ -14,7 +15,7 @@ from gleanline.linker.steps import Steps
 from gleanline.linker.summary import UnitInfo
 from gleanline.linker.trace import Trace, Written
 from gleanline.linker.values import OTHERS, table_nodes
-from gleanline.plugins.facts import Describe, Rank, UnitFacts
+from gleanline.plugins.facts import Attributes, Describe, Rank, Ref, UnitFacts
 from gleanline.records import DECLARED, INFERRED, Claim, GapRecord, Records, from_json, to_json
 from gleanline.sql.ir import NOTE
 
@@ -31,6 +32,7 @@ class Linker:
     def __init__(self, estate: Estate, load: Callable[[int], UnitFacts]) -> None:
         self._catalog = Catalog(estate, load)
         self._routines = Routines(self._catalog)
+        self._question_id = cache(ident)
 
     def link(self, unit: UnitInfo) -> Linked:
         limit = sys.getrecursionlimit()
@@ -56,18 +58,17 @@ class Linker:
                     self._declare(frame, entities, claims)
             elif (winner := losers[position]) and _conflicts(unit, position, winner):
                 trace.gaps[self._conflict(entity, winner)] = None
-        steps, described = Steps(), []
+        steps, descriptions = Steps(), []
         for step in facts.steps:
             if step.owner in losers:
                 steps.skip()
-                continue
-            process = entities[step.owner]
-            frame = Frame(self._routines, trace, process, process.place.connection, line=step.line)
-            steps.follow(frame, step)
-            if isinstance(step, Describe):
-                entity = catalog.find(step.ref, unit)
-                trace.infer(entity)
-                described.append((entity.claim(INFERRED, step.column), step.attributes))
+            elif isinstance(step, Describe):
+                steps.skip()
+                descriptions.append(step)
+            else:
+                process = entities[step.owner]
+                steps.follow(Frame(self._routines, trace, process, process.place.connection, line=step.line), step)
+        described = self._described(descriptions, unit, trace)
         rowsets, edges = trace.rows()
         claims = trace.inferred | claims
         for claim, attributes in described:
@@ -75,7 +76,19 @@ class Linker:
             claims[claim.node] = claim._replace(attributes=to_json(from_json(claim.attributes) | attributes))
         active = {edge.process for edge in edges} | {gap.node for gap in trace.gaps}
         kept = [claim for claim in claims.values() if claim.kind != "script" or claim.node in active]
-        return Linked(Records(kept + rowsets, edges, list(trace.gaps)), {ident(q) for q in catalog.asked if q})
+        return Linked(
+            Records(kept + rowsets, edges, list(trace.gaps)), {self._question_id(q) for q in catalog.asked if q}
+        )
+
+    def _described(self, steps: list[Describe], unit: UnitInfo, trace: Trace) -> list[tuple[Claim, Attributes]]:
+        """All that a unit says of each object and column that may be declared elsewhere."""
+        said: dict[tuple[Ref, str], Attributes] = {}
+        for step in steps:
+            said.setdefault((step.ref, step.column), {}).update(step.attributes)
+        entities = {ref: self._catalog.find(ref, unit) for ref in dict.fromkeys(ref for ref, _ in said)}
+        for entity in entities.values():
+            trace.infer(entity)
+        return [(entities[ref].claim(INFERRED, column), attributes) for (ref, column), attributes in said.items()]
 
     def _declare(self, frame: Frame, siblings: list[Entity], claims: dict[int, Claim]) -> None:
         entity, trace, declaration = frame.process, frame.trace, frame.process.declaration

@@ -99,7 +99,7 @@ def _read_facts(connection: sa.Connection, unit: int) -> Any:
 
 
 def _linker(estate: Estate, read: Callable[[int], bytes]) -> Callable[[list[int]], bytes]:
-    tune_collector()
+    tune_collector(MAX_REMEMBERED)
     decode = msgspec.msgpack.Decoder(UnitFacts).decode
     load = cache(lambda unit: decode(zlib.decompress(read(unit))))
     linker, held = Linker(estate, load), sys.getallocatedblocks()

@@ -65,7 +65,9 @@ def stage(
     look = _Look(workspace, repository, source, number, shard)
     batch = look.batch
     batch.absorbs = source.absorbs if look.complete else []
-    for done in chunks(harvest_all(look.shared, look.jobs), 50):
+    # The largest go first, so that no worker is left alone with one at the end.
+    jobs = sorted(look.jobs, key=lambda job: -look.size(job.unit.path))
+    for done in chunks(harvest_all(look.shared, jobs), 50):
         batch.failures += [(f"{source.name}/{unit.path}", unit.error) for unit in done if unit.error]
         batch.read += sum(unit.facts is not None for unit in done)
         with repository.writing() as connection:
@@ -155,6 +157,10 @@ class _Look:
     def had_facts(self, key: tuple[str, str]) -> bool:
         return key in self.stored and bool(self.stored[key].has_facts)
 
+    def size(self, path: str) -> int:
+        """Of a file, in bytes. A unit that is no file has -1."""
+        return int(self.tree.stamp(path).partition(":")[0] or -1) if self.tree.root else -1
+
     def _list(self, source: Source) -> tuple[dict[str, list[Unit]], list[str]]:
         """The units of each harvester that could list them, and the scopes that were listed in full."""
         tree, batch, failures = self.tree, self.batch, self.batch.failures
@@ -214,7 +220,7 @@ class _Look:
     def _emptied(self, path: str, before: Inputs) -> bool:
         """A failed save or copy leaves a file of no bytes, which in some formats is valid and says nothing."""
         had_content = path in before.files and before.files[path][1] != digest(b"")
-        return had_content and self.tree.stamp(path).startswith("0:")
+        return had_content and self.size(path) == 0
 
 
 class _Stored(NamedTuple):

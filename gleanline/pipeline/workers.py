@@ -67,9 +67,9 @@ def cores() -> int:
     return min(available or 1, 16)
 
 
-def tune_collector() -> None:
+def tune_collector(objects: int = 1_000_000) -> None:
     """Parsing and linking make millions of small objects, and few cycles."""
-    gc.set_threshold(1_000_000, 20, 100)
+    gc.set_threshold(objects, 20, 100)
 
 
 def list_units(shared: Shared, name: str, listing: Listing) -> list[Unit] | Failure:

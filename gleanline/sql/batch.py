@@ -1,6 +1,7 @@
 """One batch being compiled: its tokens, and the calls that turn parts of them into queries and expressions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 
 from sqlglot.errors import ParseError, SqlglotError
@@ -27,6 +28,7 @@ class Batch:
         self.transact = dialect == "tsql"
         self.database = database
         self.in_module = False
+        self.builds_strings = True  # whether the values being read can go on to make dynamic SQL
         self.starred: list[ir.Name] = []  # the tables of each SELECT *
         self.selects: list[ir.Select] = []
         self.rowsets: list[ir.Rowset] = []
@@ -48,6 +50,15 @@ class Batch:
         """The rules refer back to the batch, which would keep all that it holds until a collection of cycles."""
         self._rules = {}
 
+    @contextmanager
+    def storing(self, stored: bool = True) -> Iterator[None]:
+        """Within this, values end in stored columns, so how they are put together as strings is of no use."""
+        self.builds_strings = not stored
+        try:
+            yield
+        finally:
+            self.builds_strings = True
+
     def line(self, reader: Reader) -> int:
         return self._place(reader.tokens[min(reader.at, len(reader.tokens) - 1)].line)
 
@@ -67,7 +78,7 @@ class Batch:
         return name
 
     def query(self, tokens: list[Token]) -> ir.Query:
-        tokens, words = rewrites.rewrite(tokens, self._rules)
+        tokens = rewrites.rewrite(tokens, self._rules)
         try:
             trees = _parser(self.dialect).parse(tokens, self._sql)
         except ParseError as error:
@@ -76,7 +87,7 @@ class Batch:
             raise Unreadable(f"cannot read the SQL near '{near}'", first.get("line") or 0) from None
         except SqlglotError:
             raise Unreadable("cannot read the SQL") from None
-        return QueryLowering(self, ItemSpans(self._sql, tokens, words)).consume(trees[0])
+        return QueryLowering(self, ItemSpans(self._sql, tokens)).consume(trees[0])
 
     def select(self, items: list[list[Token]], tail: list[Token]) -> ir.Select:
         """A query of these expressions, with `tail` as its FROM and WHERE."""

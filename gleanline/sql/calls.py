@@ -105,6 +105,7 @@ def _add_property(batch: Batch, database: str, reader: Reader) -> None:
         key = "description" if given["name"].casefold() in ("ms_description", "description") else given["name"]
         if not key.startswith("MS_DiagramPane"):
             name = "", database, given.get("level0name", ""), given["level1name"]
-            batch.script.properties.append(
-                ir.Property(name, given.get("level2name", ""), {key: given.get("value", "")})
-            )
+            column, properties = given.get("level2name", ""), batch.script.properties
+            if not (properties and properties[-1].column == column and properties[-1].name == name):
+                properties.append(ir.Property(name, column, {}))
+            properties[-1].attributes = properties[-1].attributes | {key: given.get("value", "")}

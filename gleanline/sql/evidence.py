@@ -10,9 +10,10 @@ def note_evidence(selects: list[ir.Select]) -> None:
     if not joins:
         return
     seen: dict[tuple[str, str], set[str]] = defaultdict(set)
+    joined = {_key(table) for select, _ in joins for table in _tables(select)}
     for select in selects:
-        tables = {(table.alias or table.name[3]).casefold(): table for table in _tables(select)}
-        for qualifier, column in _columns(select, 2):
+        tables = {(t.alias or t.name[3]).casefold(): t for t in _tables(select) if _key(t) in joined}
+        for qualifier, column in _columns(select, 2) if tables else ():
             if qualifier in tables:
                 seen[_key(tables[qualifier])].add(column)
     for select, bare in joins:
@@ -21,7 +22,7 @@ def note_evidence(selects: list[ir.Select]) -> None:
 
 
 def needs_evidence(select: ir.Select) -> bool:
-    return len(select.sources) > 1 and bool(_columns(select, 1))
+    return len(select.sources) > 1 and any(len(name) == 1 for name in _names(select))
 
 
 def _tables(select: ir.Select) -> list[ir.Table]:
@@ -34,8 +35,10 @@ def _key(table: ir.Table) -> tuple[str, str]:
 
 def _columns(select: ir.Select, parts: int) -> set[tuple[str, ...]]:
     """The columns that a query names with this many parts, in lower case."""
-    terms = [term for item in select.items if isinstance(item, ir.Item) for term in item.expr.values]
-    names = {
-        t.parts for t in (*terms, *select.filters, *select.grouping) if type(t) is ir.Col and len(t.parts) == parts
-    }
-    return {tuple(map(str.casefold, name)) for name in names if name[0][:1] != "@"}
+    return {tuple(map(str.casefold, name)) for name in _names(select) if len(name) == parts}
+
+
+def _names(select: ir.Select) -> list[tuple[str, ...]]:
+    terms = [term for item in select.items if type(item) is ir.Item for term in item.expr.values]
+    terms += select.filters + select.grouping
+    return [term.parts for term in terms if type(term) is ir.Col and term.parts[0][:1] != "@"]

@@ -96,12 +96,12 @@ class ExpressionLowering:
 
     def _column(self, node: Tree, terms: list[ir.Term]) -> None:
         parts = node.parts if type(node) is exp.Column else [node]
-        last = parts[-1]
+        last, names = parts[-1], tuple(map(name_of, parts))
         self.position = last.meta.get("start", self.position)
         if type(last) is exp.Star:
-            terms.append(_star(last, tuple(map(name_of, parts[:-1]))))
-        elif last.args.get("quoted") or not self._is_builtin(last.name.upper(), len(parts) > 1):
-            terms.append(ir.Col(tuple(map(name_of, parts))))
+            terms.append(_star(last, names[:-1]))
+        elif last.args.get("quoted") or not self._is_builtin(names[-1].upper(), len(parts) > 1):
+            terms.append(ir.Col(names))
 
     def _is_builtin(self, name: str, qualified: bool) -> bool:
         if self._dialect != "tsql" and (name in _PSEUDO_COLUMNS or (name == "LEVEL" and self._dialect == "oracle")):
@@ -145,8 +145,8 @@ def name_of(identifier: Tree) -> str:
     """An identifier's text, with the `#` that sqlglot takes off a temporary table."""
     if isinstance(identifier, str):
         return identifier
-    marks = "##" if identifier.args.get("global_") else "#" if identifier.args.get("temporary") else ""
-    return marks + str(identifier.name)
+    name: str = identifier.name
+    return f"##{name}" if identifier.args.get("global_") else f"#{name}" if identifier.args.get("temporary") else name
 
 
 def dotted_parts(node: Tree) -> list[str] | None:

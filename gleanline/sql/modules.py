@@ -61,7 +61,8 @@ def _read_view(batch: Batch, reader: Reader, definition: ir.Definition, module: 
         reader.until("SELECT", "SEL")
     if reader and batch.transact:
         reader.end = statement_end(reader.words, reader.at, reader.end)
-    module.query = read_query(batch, reader.part(reader.at, reader.end))
+    with batch.storing():
+        module.query = read_query(batch, reader.part(reader.at, reader.end))
 
 
 def _read_routine(batch: Batch, reader: Reader, definition: ir.Definition, module: ir.Module, read: ReadBody) -> None:

@@ -166,7 +166,8 @@ class QueryLowering:
         elif expr.values or expr.filters:
             found = self._spans.source(self._nesting, self._expressions.position, name)
             expr.source = found or "expression"
-        if not (dotted or type(tree) is exp.Column) or name[:1] == "@" or tree.name[:1] == "@":
+        is_column = (dotted or type(tree) is exp.Column) and name[:1] != "@" and tree.name[:1] != "@"
+        if self._batch.builds_strings and not is_column:
             text = template(tree)
             expr.text = text if text.operation != "unknown" else None
         expr.bare = type(tree) in (exp.Subquery, exp.Dot) and len(expr.values) == 1

@@ -35,20 +35,19 @@ _BEFORE_NAMES = frozenset({TokenType.FROM, TokenType.JOIN, TokenType.SELECT, Tok
 Rule = Callable[[Reader, list[Token]], list[Token] | None]
 
 
-def rewrite(tokens: list[Token], rules: dict[str, Rule]) -> tuple[list[Token], list[str]]:
+def rewrite(tokens: list[Token], rules: dict[str, Rule]) -> list[Token]:
     words = classify(tokens)
     reader = Reader(tokens, words, 0, len(tokens))
     kept: list[Token] = []
-    copied, moved = 0, False
+    copied = 0
     for at in [at for at, text in enumerate(words) if text in rules]:
         if at >= copied:
             kept += tokens[copied:at]
             reader.at = copied = at
             if (replacement := rules[words[at]](reader, kept)) is not None:
                 kept += replacement
-                copied, moved = reader.at, True
-    kept += tokens[copied:]
-    return kept, classify(kept) if moved else words
+                copied = reader.at
+    return kept + tokens[copied:]
 
 
 def _skip(reader: Reader, count: int = 1) -> list[Token]:
@@ -151,7 +150,7 @@ def _parse(reader: Reader, kept: list[Token]) -> list[Token] | None:
         return None
     reader.at += 1
     value = reader.group().until("AS").rest()
-    return [word("PARSE ", TokenType.VAR), OPEN, *rewrite(value, TRANSACT_SQL)[0], CLOSE]
+    return [word("PARSE ", TokenType.VAR), OPEN, *rewrite(value, TRANSACT_SQL), CLOSE]
 
 
 def _updated(reader: Reader, kept: list[Token]) -> list[Token] | None:

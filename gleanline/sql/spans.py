@@ -5,16 +5,21 @@ from functools import cached_property
 
 from sqlglot.tokenizer_core import Token
 
+from gleanline.sql.tokens import classify
+
 MAX_EXPRESSION = 2000
 _ENDS = frozenset({"FROM", "INTO", "WHERE", "UNION", "EXCEPT", "INTERSECT", "ORDER BY", "GROUP BY", "HAVING"})
 _NOTABLE = _ENDS | {"(", ")", ",", "SELECT"}
 
 
 class ItemSpans:
-    def __init__(self, sql: str, tokens: list[Token], words: list[str]) -> None:
+    def __init__(self, sql: str, tokens: list[Token]) -> None:
         self._sql = sql
         self._tokens = tokens
-        self._words = words
+
+    @cached_property
+    def _words(self) -> list[str]:
+        return classify(self._tokens)
 
     def source(self, nesting: int, position: int, alias: str) -> str:
         """The item that holds a character position, among those that lie inside `nesting` other items."""

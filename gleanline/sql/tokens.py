@@ -21,6 +21,7 @@ _CLASSES = {
     TokenType.NUMBER: NUMBER,
     TokenType.HEX_STRING: NUMBER,
 }
+_NESTING = {"(": 1, "CASE": 1, ")": -1, "END": -1}
 
 
 class Unreadable(Exception):
@@ -94,6 +95,8 @@ def classify(tokens: list[Token]) -> list[str]:
 class Reader:
     """A position within a run of tokens."""
 
+    __slots__ = ("at", "end", "tokens", "words")
+
     def __init__(self, tokens: list[Token], words: list[str], start: int, end: int) -> None:
         self.tokens = tokens
         self.words = words
@@ -139,7 +142,8 @@ class Reader:
 
     def holds(self, *words: str) -> bool:
         """Whether one of these words is still to come, at any depth."""
-        return not set(words).isdisjoint(self.words[self.at : self.end])
+        rest = self.words[self.at : self.end]
+        return words[0] in rest if len(words) == 1 else not set(words).isdisjoint(rest)
 
     def find(self, *wanted: str) -> int:
         """The position of the first of these words outside parentheses and CASE, or the end."""
@@ -148,16 +152,14 @@ class Reader:
             word = words[position]
             if not depth and word in wanted:
                 return position
-            if word == "(" or word == "CASE":
-                depth += 1
-            elif word == ")" or (word == "END" and depth):
-                depth -= 1
+            if word in _NESTING and (depth or word != "END"):
+                depth += _NESTING[word]
         return self.end
 
     def until(self, *words: str) -> "Reader":
         """Take everything before the first of these words."""
         start, self.at = self.at, self.find(*words)
-        return self.part(start, self.at)
+        return Reader(self.tokens, self.words, start, self.at)
 
     def group(self) -> "Reader":
         """Take a pair of parentheses, and return what is inside."""
@@ -169,10 +171,12 @@ class Reader:
     def split(self) -> list["Reader"]:
         """Take the rest, as the parts between commas."""
         parts = []
-        while self:
-            parts.append(self.until(","))
-            self.accept(",")
-        return [part for part in parts if part]
+        while self.at < self.end:
+            comma = self.find(",")
+            if comma > self.at:
+                parts.append(Reader(self.tokens, self.words, self.at, comma))
+            self.at = min(comma + 1, self.end)
+        return parts
 
     def parts(self) -> list[str]:
         """Take a dotted name."""

@@ -80,6 +80,7 @@ def _read_insert(batch: Batch, reader: Reader, line: int) -> list[ir.Statement]:
         target.tokens += reader.until("(", "VALUES", "SELECT", "SEL", "WITH", "SET", "DEFAULT").rest()
     columns = reader.names() if reader.peek() == "(" and not reader.at_query() else []
     outputs = read_outputs(batch, reader)
+    temporary = target.name[3].startswith(("#", "@"))
     rows: ir.Query | ir.Execute | ir.Dynamic | None
     if reader.peek() in ("EXEC", "EXECUTE"):
         rows = read_call(batch, reader, line)
@@ -87,9 +88,10 @@ def _read_insert(batch: Batch, reader: Reader, line: int) -> list[ir.Statement]:
         rows = read_assignments(batch, reader, [])
         columns = [item.name for item in rows.items if isinstance(item, ir.Item)]
     elif reader.accept("VALUES"):
-        rows = _read_values(batch, reader, target.name[3].startswith(("#", "@")))
+        rows = _read_values(batch, reader, temporary)
     else:
-        rows = read_query(batch, reader) if reader and reader.peek() != "DEFAULT" else None
+        with batch.storing(batch.transact and not (temporary or outputs)):
+            rows = read_query(batch, reader) if reader and reader.peek() != "DEFAULT" else None
     insert = target.modify(line, "insert", rows or ir.Select([]), outputs, columns)
     return [insert, *read_upsert(batch, upsert, target, insert)]
 
