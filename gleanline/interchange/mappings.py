@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from gleanline.interchange.sheets import Row, read_sheet
 from gleanline.records import FILTER, VALUE
 from gleanline.repository.addresses import OWN, Address, Binder
 from gleanline.repository.editing import Editor
-from gleanline.repository.entries import LINK
+from gleanline.repository.entries import ANNOTATION, LINK, Entry
 from gleanline.repository.exports import flows_into, process_name
 from gleanline.repository.ledger import Ledger
 from gleanline.repository.snapshot import Snapshot, dotted
@@ -34,6 +34,14 @@ class Specified(NamedTuple):
     where: str
 
 
+class Constant(NamedTuple):
+    """What fills a column that has no source. `generate` reads it from the annotation `constant`."""
+
+    target: Address
+    expression: str
+    where: str
+
+
 class Imported(NamedTuple):
     flows: int
     added: list[Address]  # the objects that only the sheet knows
@@ -48,6 +56,12 @@ def import_sheet(editor: Editor, path: Path, replace: bool = False) -> Imported:
     flows = 0
     for one in _specified(path, locator, problems, skipped, strict=True):
         with problems.at(one.where):
+            if isinstance(one, Constant):
+                said = Entry(
+                    ANNOTATION, one.target, name="constant", value=one.expression, details={"sheet": path.stem}
+                )
+                editor.ledger.put(said)
+                continue
             for end in one[:2]:
                 if end.site == OWN:
                     editor.object_type(end.kind)
@@ -60,7 +74,7 @@ def import_sheet(editor: Editor, path: Path, replace: bool = False) -> Imported:
 
 def _specified(
     path: Path, locator: Locator, problems: Problems, skipped: list[str], strict: bool
-) -> Iterator[Specified]:
+) -> Iterator[Specified | Constant]:
     for row in read_sheet(path):
         with problems.at(row.where):
             found = _interpret(row, locator, strict)
@@ -68,11 +82,15 @@ def _specified(
             yield from found
 
 
-def _interpret(row: Row, locator: Locator, strict: bool) -> list[Specified]:
+def _interpret(row: Row, locator: Locator, strict: bool) -> Sequence[Specified | Constant]:
     cells = row.cells
     if row.overflows:
         raise UsageError("it has more cells than the header. Put quotation marks around text with a separator in it.")
     (source, read), (target, written) = _side(cells, "source"), _side(cells, "target")
+    expression = cells.get("expression", "")
+    if strict and target.object and written and not read and expression.casefold() not in _NOTHING:
+        if cells.get("origin") != "manual" and cells.get("flow", "").casefold() in ("", VALUE):
+            return [Constant(locator.locate(target, written, strict), expression, row.where)]
     if not (source.object and target.object):
         constant = "expression" in cells and target.object
         explained = constant or any(cell.casefold() in _NOTHING for cell in cells.values())
@@ -143,9 +161,9 @@ def compare(snapshot: Snapshot, path: Path | None = None) -> list[dict[str, str]
 
 def _from_file(snapshot: Snapshot, path: Path) -> list[Specified]:
     problems = Problems(path.name)
-    specified = list(_specified(path, Locator(Binder(snapshot)), problems, [], strict=False))
+    stated = list(_specified(path, Locator(Binder(snapshot)), problems, [], strict=False))
     problems.check()
-    return specified
+    return [one for one in stated if isinstance(one, Specified)]
 
 
 def _imported(snapshot: Snapshot) -> list[Specified]:
