@@ -33,7 +33,7 @@ from gleanline.plugins.facts import (
     Use,
     Write,
 )
-from gleanline.plugins.secrets import redact
+from gleanline.plugins.secrets import Signatures, redact, redact_calls
 from gleanline.sql import ir
 
 MAX_KEPT_SQL = 100_000  # characters of a script or a task that are kept to be shown
@@ -42,8 +42,9 @@ MAX_KEPT_SQL = 100_000  # characters of a script or a task that are kept to be s
 class Facts:
     """Collects the facts of one unit. Everything that it does belongs to an object that it declares."""
 
-    def __init__(self, dialects: Mapping[str, str] | None = None) -> None:
+    def __init__(self, dialects: Mapping[str, str] | None = None, signatures: Signatures | None = None) -> None:
         self.result = UnitFacts()
+        self.signatures = signatures
         self._dialects = dialects or {}
 
     def dialect(self, connection: Connection) -> str:
@@ -143,6 +144,7 @@ class Scope:
         """
         from gleanline.sql.script import compile_script
 
+        sql = redact_calls(sql, self.facts.signatures)
         kept = self.declaration.attributes.get("sql", "")
         if len(kept) + len(sql) <= MAX_KEPT_SQL and (shown := redact(sql)) not in kept:
             self.declaration.attributes["sql"] = f"{kept}\n\n{shown}".strip()
@@ -164,7 +166,12 @@ class Scope:
         """
         from gleanline.sql.script import compile_script
 
-        script = compile_script(sql, self.facts.dialect(connection), variables=variables, include=include)
+        def included(path: str) -> str | None:
+            text = include(path) if include else None
+            return text and redact_calls(text, self.facts.signatures)
+
+        sql = redact_calls(sql, self.facts.signatures)
+        script = compile_script(sql, self.facts.dialect(connection), variables=variables, include=included)
         self._define(script, connection, weak=False)
         if script.statements:
             if len(sql) <= MAX_KEPT_SQL:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -10,7 +12,8 @@ from msgspec import Struct
 from gleanline.errors import InputError
 from gleanline.plugins.facts import Connection
 from gleanline.plugins.listing import Tree, digest
-from gleanline.plugins.text import decode, parse_xml
+from gleanline.plugins.routines import scripts_stamp, secret_positions
+from gleanline.plugins.text import parse_xml, read_text, unify_lines
 
 if TYPE_CHECKING:
     from lxml.etree import _Element
@@ -22,6 +25,7 @@ class Inputs(Struct, array_like=True):
     files: dict[str, tuple[str, str]] = {}  # path -> stamp, digest
     found: dict[str, str | None] = {}
     listings: list[tuple[str, tuple[str, ...], bool, str]] = []
+    routines: dict[str, tuple[str | None, list[int]]] = {}  # name -> its scripts' stamp, its secret parameters
 
     def hold(self, tree: Tree) -> bool:
         """Whether each answer would still be the same. Stamps of files that were only touched are renewed."""
@@ -38,23 +42,43 @@ class Inputs(Struct, array_like=True):
                 except InputError:
                     return False
                 self.files[path] = now, content
+        return self._routines_hold(tree)
+
+    def _routines_hold(self, tree: Tree) -> bool:
+        for routine, (stamp, positions) in self.routines.items():
+            now = scripts_stamp(tree, routine)
+            if now is None or now != stamp:
+                if secret_positions(tree, routine) != positions:
+                    return False
+                self.routines[routine] = now, positions
         return True
 
 
 class Context:
     """Paths are relative to the source's folder, and nothing outside it can be read.
 
-    `settings` is the harvester's own validated settings. `server` and `database` are what the source's settings
-    say about files that do not name theirs.
+    `settings` is the harvester's own validated settings. `server`, `database` and `encoding` are what the source's
+    settings say about files that do not name theirs.
     """
 
-    def __init__(self, tree: Tree, source: str, path: str, settings: Any, server: str = "", database: str = "") -> None:
+    def __init__(
+        self,
+        tree: Tree,
+        source: str,
+        path: str,
+        settings: Any,
+        server: str = "",
+        database: str = "",
+        encoding: str = "",
+    ) -> None:
         self.source = source
         self.path = path
         self.folder = posixpath.dirname(path)
         self.settings = settings
         self.server = server
         self.database = database
+        self.encoding = encoding
+        self.assumed: list[str] = []  # the files that were taken for Windows-1252
         self.inputs = Inputs()
         self.claimed = False
         self._tree = tree
@@ -75,12 +99,26 @@ class Context:
         return data
 
     def text(self, path: str) -> str:
-        return decode(self.read(path))
+        return unify_lines(self._decoded(path))
+
+    def _decoded(self, path: str) -> str:
+        data = self.read(path)
+        with self._naming(path):
+            text, assumed = read_text(data, self.encoding)
+        if assumed:
+            self.assumed.append(path)
+        return text
 
     def xml(self, path: str) -> _Element:
-        data = self.read(path)
+        text = self._decoded(path)
+        with self._naming(path):
+            return parse_xml(text)
+
+    @contextmanager
+    def _naming(self, path: str) -> Iterator[None]:
+        """A failure is reported for the unit, so it has to name any other file that caused it."""
         try:
-            return parse_xml(data)
+            yield
         except InputError as error:
             raise error if path == self.path else InputError(f"{path}, which it needs: {error}") from None
 
@@ -106,6 +144,12 @@ class Context:
             if found := self.files(folder, *suffixes):
                 return found
         return []
+
+    def secret_positions(self, routine: str) -> list[int]:
+        """Which parameters of a procedure are secrets, if a script of the source is named after it and declares it."""
+        if routine not in self.inputs.routines:
+            self.inputs.routines[routine] = scripts_stamp(self._tree, routine), secret_positions(self._tree, routine)
+        return self.inputs.routines[routine][1]
 
     def home(self, folder: str | None = None) -> Connection:
         """The place of the packages, jobs, scripts and reports in a folder: by default the unit's own."""

@@ -1,8 +1,9 @@
 import pytest
 
-from gleanline.plugins import redact
+from gleanline.plugins import InputError, parse_xml, redact
 
 S = "Planted-Pw7"
+DECLARED = "CREATE PROC dbo.Fetch @host AS sysname, /* @old, */ @user sysname = 'as', @pwd sysname AS RETURN\nGO\n"
 
 
 @pytest.mark.parametrize(
@@ -75,6 +76,18 @@ S = "Planted-Pw7"
         f"https://a/api?x=1&token={S}",
         f"Authorization: Bearer {S}",
         f"<Password>{S}</Password>",
+        f"EXEC dbo.Connect 'srv', 'etl', '{S}'",
+        f"EXECUTE @rc = [Dw]..[usp_SetPassword] 7, N'{S}'",
+        f"EXEC dbo.Open 'srv', 'P@ss{S}'",
+        f"{DECLARED}EXEC dbo.Fetch 'srv', NULL, '{S}'",
+        f"{DECLARED}exec [dbo].[FETCH] @h, -- the user\n '', N'it''s {S}', 3",
+        f"{DECLARED}dbo.Fetch 'srv', etl, {S}",
+        f'{DECLARED}EXEC Fetch srv, etl, "{S}"',
+        f"{DECLARED}{{call dbo.Fetch(?, LEFT('a', 1), '{S}')}}",
+        f"{DECLARED}EXEC ('EXEC dbo.Fetch ''srv'', ''' + @u + ''', ''{S}''')",
+        f"{DECLARED}DECLARE @x varchar(20) = '{S}'; EXEC dbo.Fetch @h, @u, @x",
+        f"SET @x = N'{S}'\nEXEC dbo.Other @Host = 'a', @Password = @x",
+        f"CREATE FUNCTION f (@a int, @ApiKey char(9)) RETURNS int AS BEGIN RETURN 1 END\nGO\nSELECT dbo.f(t.a, '{S}')",
     ],
 )
 def test_a_password_is_removed(text):
@@ -113,6 +126,13 @@ def test_a_password_is_removed(text):
         "SET @s = 'INSERT u (Password) VALUES (' + @a + ')'",
         "SET @s = 'INSERT u (a, Pwd) VALUES (" + "'" * 6 + " + @a + " + "'" * 6 + ", ' + @b + ')' + 'c'",
         "EXEC sp_rename 'u.Password', 'Hash'",
+        "EXEC dbo.Load 'dbo.Table2', '#Temp2024', 'ann2@a.example', 'x$(Db2).dbo.t'",
+        "EXEC dbo.ResetPassword 'UPDATE u SET a = b'",
+        "SET @s = 'EXEC dbo.SetPassword ' + u.Name + ', ''' + u.Hash + ''''",
+        "EXEC dbo.ExpirePasswords\nSELECT 'a', b FROM t",
+        f"{DECLARED}EXEC dbo.Fetch 'srv', 'etl', DEFAULT, 'kept'",
+        f"{DECLARED}SET @x = 'dbo.T'\nGO\nEXEC dbo.Fetch @h, @u, @x",
+        f"{DECLARED}SET @x = 'dbo.T' EXEC dbo.Fetch @x, @u, @p",
         "EXEC('INSERT u (Password, b) VALUES (''' + @p + ''', (SELECT b FROM v))')",
         "EXEC('INSERT u (Password, b) VALUES ('+@p+', (SELECT b FROM v))')",
     ],
@@ -137,3 +157,12 @@ def test_passwords_far_apart_in_a_long_script_are_all_removed():
     filler = "SELECT a FROM t\n" * 500
     script = filler.join([f"CREATE LOGIN a WITH PASSWORD =\n  '{S}'\n", f"-- bcp t -P {S}\n", f"PRINT 'a=b;PWD={S}'"])
     assert redact(script) == script.replace(S, "***")
+
+
+@pytest.mark.parametrize(
+    "xml", ['<a b="Password=x&Hush;"/>', "<a>Password=x<Hush;</a>", '<a b="Password=x" Hush"/>', ""]
+)
+def test_a_password_that_breaks_its_xml_is_not_quoted(xml):
+    with pytest.raises(InputError, match="not well-formed XML: .* at line 1") as refusal:
+        parse_xml(xml)
+    assert "hush" not in str(refusal.value).lower()

@@ -1,0 +1,161 @@
+"""Passwords that are passed to a procedure or a function by position, or in a variable of any name.
+
+The patterns run on folded text, whose offsets are the text's own.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from gleanline.plugins.secrets.names import JOINED, NAME, STATEMENT, fold
+
+# Gives the positions of the secret parameters of a routine, by its folded name without a schema.
+Signatures = Callable[[str], Sequence[int] | None]
+Span = tuple[int, int]
+
+_SPACE = r"(?:\s++|--[^\n']*+|/\*[^*']{0,500}+\*/)*+"
+_PART = r"""(?:\[[^\]\n']++\]|"[^"\n']++"|[\w#$?]++)"""
+_ROUTINE = rf"(?:{_PART}?\.){{0,3}}(?P<routine>{_PART})"
+# In dynamic SQL, each level of nesting doubles the quotes.
+_NESTED = "|".join(rf"{q}(?![\s,'])(?:[^'\n]|{q}{q})++{q}" for q in ("''''", "''"))
+_STRING = rf"n?(?P<string>{_NESTED}|'(?:[^']++|'')*+')"
+_BARE = r"""(?P<bare>"[^"\n']*+"|\[[^\]\n']*+\]|[\w.#$?-]++)(?P<brackets>\((?:[^()']|'[^']*+'|\([^()']*+\))*+\))?"""
+
+
+def _compile(pattern: str) -> re.Pattern[bytes]:
+    return re.compile(pattern.encode())
+
+
+_EXEC = _compile(rf"exec(?<!\wexec)(?:ute)?\s{_SPACE}(?:@\w++\s*+=\s*+)?{_ROUTINE}")
+_OPENING = _compile(r"(?P<bracket>\s*+\()|\s")
+_ARGUMENT = _compile(
+    rf"{_SPACE}(?:(?P<name>@\w++)\s*+=\s*+)?(?:{_STRING}|(?P<variable>@[\w@]++)|{_BARE})"
+    rf"(?:\s++out(?:put)?\b)?(?P<comma>{_SPACE},)?"
+)
+_HEADER = _compile(rf"(?:proc(?:edure)?|function)\s++{_ROUTINE}{_SPACE}\(?(?={_SPACE}@)")
+_HEADER_PART = re.compile(rb"--.*|/\*(?s:.*?)\*/|'[^']*+'|@\w++(?:\s++as\b)?|\w++")
+_GO = _compile(r"\n[ \t]*go\b")
+_SECRET_PARAMETER = _compile(NAME)
+_NO_SECRET = _compile(rf"'++(?:{JOINED}|\s*+{STATEMENT}|\W*+\Z)|[^\n]*+\n")
+# What a routine that is not declared may be called: SetPassword; and AddLogin, whose first argument is whom or where.
+_TAKES_SECRETS = _compile(r"pass(?:word|wd|phrase|wort)|pwd|secret(?!ar)|credential|api_?key")
+_SIGNS_IN = _compile(r"(?:log_?[io]n|sign_?in|connect(?:ion)?(?:_?to\w*)?|authenticate(?:_?user)?)\Z")
+# Letters, digits and a sign that no name, path or e-mail address has there.
+_STRONG = _compile(r"'++(?=.*[a-z])(?=.*\d)(?!.*@[\w-]+\.\w)(?=\w.*[!#$^&@])[^\s'\[(\\/;=%]{8,64}'++")
+
+
+class _Call(NamedTuple):
+    routine: str
+    end: int  # of the routine's name
+
+
+def declared_secrets(text: str) -> dict[str, list[int]]:
+    """The routines that a script declares with a secret parameter, and the positions of those parameters.
+
+    >>> declared_secrets("CREATE PROC dbo.Fetch @host sysname, @pwd varchar(9) AS RETURN")
+    {'fetch': [1]}
+    """
+    lowered, found = fold(text), dict[str, list[int]]()
+    for header in _HEADER.finditer(lowered):
+        names = _parameters(lowered, header.end())
+        if positions := [at for at, name in enumerate(names) if _SECRET_PARAMETER.search(name)]:
+            found.setdefault(_routine(header), []).extend(positions)
+    return found
+
+
+def redact_calls(
+    text: str, signatures: Signatures | None = None, declared: Mapping[str, Sequence[int]] | None = None
+) -> str:
+    """Hide secret arguments. Routines that are `declared` are also found where they are called without EXEC.
+
+    >>> redact_calls("EXEC dbo.Fetch 'far', 'hunter2'", {"fetch": [1]}.get)
+    "EXEC dbo.Fetch 'far', '***'"
+    """
+    lowered, spans = fold(text), set[Span]()
+    for call in _calls(lowered, declared or {}):
+        spans.update(_secrets(lowered, call, signatures or (declared or {}).get))
+    pieces, copied = [], 0
+    for start, end in sorted(spans):
+        if start >= copied:
+            pieces += [text[copied:start], "***" if text[start - 1] == "'" else "hidden"]
+            copied = end
+    return "".join([*pieces, text[copied:]]) if pieces else text
+
+
+def _routine(match: re.Match[bytes]) -> str:
+    return match["routine"].strip(b'[]"').decode()
+
+
+def _parameters(lowered: bytes, start: int) -> Iterator[bytes]:
+    for part in _HEADER_PART.finditer(lowered, start):
+        if part[0] in (b"as", b"returns", b"go"):
+            return
+        if part[0].startswith(b"@"):
+            yield part[0]
+
+
+def _calls(lowered: bytes, declared: Mapping[str, Sequence[int]]) -> set[_Call]:
+    calls = {_Call(_routine(match), match.end()) for match in _EXEC.finditer(lowered)}
+    if declared:
+        named = _compile(rf"""\b(?P<routine>{"|".join(map(re.escape, declared))})[\]"]?(?=\s*+\(|\s++n?')""")
+        calls |= {_Call(_routine(match), match.end()) for match in named.finditer(lowered)}
+    return calls
+
+
+def _secrets(lowered: bytes, call: _Call, signatures: Signatures) -> Iterator[Span]:
+    opening = _OPENING.match(lowered, call.end)
+    if opening is None:
+        return
+    for position, argument in enumerate(_arguments(lowered, opening.end())):
+        if argument["name"]:  # a string that is passed by name is left to the rules
+            if argument["variable"] and _SECRET_PARAMETER.search(argument["name"]):
+                yield from _assigned(lowered, argument)
+        elif argument["string"]:
+            if _looks_secret(call.routine, position, argument["string"]) or position in (
+                signatures(call.routine) or ()
+            ):
+                yield from _content(argument)
+        elif argument["variable"]:
+            if position in (signatures(call.routine) or ()):
+                yield from _assigned(lowered, argument)
+        elif position and not opening["bracket"] and _is_word(argument):  # the first may be the next statement
+            if position in (signatures(call.routine) or ()):
+                yield argument.span("bare")
+
+
+def _arguments(lowered: bytes, start: int) -> Iterator[re.Match[bytes]]:
+    while argument := _ARGUMENT.match(lowered, start):
+        yield argument
+        if not argument["comma"]:
+            return
+        start = argument.end()
+
+
+def _looks_secret(routine: str, position: int, string: bytes) -> bool:
+    name = routine.encode()
+    return bool(_TAKES_SECRETS.search(name) or (position and _SIGNS_IN.search(name)) or _STRONG.fullmatch(string))
+
+
+def _is_word(argument: re.Match[bytes]) -> bool:
+    """EXEC takes a word without quotes for a string."""
+    return not argument["brackets"] and argument["bare"] not in (b"null", b"default", b"?")
+
+
+def _content(match: re.Match[bytes]) -> Iterator[Span]:
+    """What stands between a string's quotes, unless that is SQL, or the code between two strings."""
+    string, (start, end) = match["string"], match.span("string")
+    if not _NO_SECRET.match(string):
+        quotes = min(len(string) - len(string.lstrip(b"'")), len(string) - len(string.rstrip(b"'")))
+        yield start + quotes, end - quotes
+
+
+def _assigned(lowered: bytes, argument: re.Match[bytes]) -> Iterator[Span]:
+    """The last string that the batch gives to an argument's variable before the call."""
+    variable, before = argument["variable"], argument.start()
+    assignment = _compile(rf"{variable.decode()}(?:\s++(?:as\s++)?\w++(?:\s*+\(\s*+\w++\s*+\))?)?\s*+=\s*+{_STRING}")
+    at = before
+    while (at := lowered.rfind(variable, max(0, before - 20_000), at)) >= 0:
+        if found := assignment.match(lowered, at):
+            if not _GO.search(lowered, at, before):
+                yield from _content(found)
+            return
