@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import count
 
 from lxml.etree import Element
@@ -72,6 +73,13 @@ class FlowBuilder:
         for text in sorted(columns):
             check_sql(text, self.flow.source.node.object, columns[text], "a filter", condition=True)
             self.flow.conditions.append(text)
+
+    def leave(self, columns: Iterable[Node]) -> None:
+        """A destination that does not list every column of its table warns that it is out of step."""
+        filled = {delivery.column for delivery in self.flow.deliveries}
+        for column in sorted(columns, key=lambda column: column.column):
+            if column.column not in filled and (kind := self._type(column)):
+                self.flow.unfilled[column.column] = kind
 
     def _copy(self, source: Node, target: Node) -> Pipe:
         given, wanted = self._type(source), self._type(target)

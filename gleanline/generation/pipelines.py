@@ -98,9 +98,9 @@ def _derive(component: _Element, flow: Flow, lineage: Lineage) -> tuple[_Element
         )
         _properties(column, {"Expression": rewritten(pipe.text, reference, "[{}]"), "FriendlyExpression": pipe.text})
         lineage[pipe.name] = _id(column)
-    inputs = SubElement(arriving, "inputColumns")
-    for pipe in flow.selected:
-        if pipe.name in used:
+    if read := [pipe for pipe in flow.selected if pipe.name in used]:  # constants read none
+        inputs = SubElement(arriving, "inputColumns")
+        for pipe in read:
             _input_column(inputs, pipe, lineage)
     for port in (arriving, output):
         SubElement(port, "externalMetadataColumns")
@@ -122,6 +122,8 @@ def _destination(component: _Element, flow: Flow, lineage: Lineage) -> _Element:
     for pipe, name, kind in flow.deliveries:
         external = _member(externals, "externalMetadataColumn", "ExternalColumns", name, _type(kind))
         _input_column(columns, pipe, lineage).set("externalMetadataColumnId", _id(external))
+    for name, kind in flow.unfilled.items():
+        _member(externals, "externalMetadataColumn", "ExternalColumns", name, _type(kind))
     passing = {"exclusionGroup": "1", "synchronousInputId": _id(arriving)}
     _error_output(SubElement(component, "outputs"), "OLE DB Destination Error Output", passing, [])
     return arriving

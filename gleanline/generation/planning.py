@@ -74,6 +74,7 @@ class Planner:
                 _check_text(constant, f"the constant of {column.column}")
                 builder.fill(column, constant)
         builder.restrict([mapping for mapping in mappings if mapping.flow != VALUE])
+        builder.leave(target.columns.values())
         return builder.flow
 
     def _table(self, node: Node, kinds: tuple[str, ...]) -> Table:

@@ -62,6 +62,7 @@ class Flow:
     conditions: list[str] = field(default_factory=list)
     derived: list[Pipe] = field(default_factory=list)
     deliveries: list[Delivery] = field(default_factory=list)
+    unfilled: dict[str, DataType] = field(default_factory=dict)  # the target's other columns
     keeps_identity: bool = False
 
     @property

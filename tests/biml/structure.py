@@ -4,6 +4,8 @@ import re
 
 from lxml import etree
 
+from tests.biml.grammar import check_grammar
+
 DTS = "{www.microsoft.com/SqlServer/Dts}"
 REFERENCES = {
     "lineageId": "outputColumn",
@@ -15,12 +17,13 @@ REFERENCES = {
     f"{DTS}From": f"{DTS}Executable",
     f"{DTS}To": f"{DTS}Executable",
 }
-ORDER = ["properties", "connections", "inputs", "outputs"]
 TEXTS = {"str", "wstr", "text", "nText"}
 
 
 def check_structure(path):
-    elements = list(etree.parse(path).getroot().iter("{*}*"))
+    root = etree.parse(path).getroot()
+    check_grammar(root)
+    elements = list(root.iter("{*}*"))
     named = [(element.get("refId") or element.get(f"{DTS}refId"), element) for element in elements]
     known = {key: element for key, element in named if key}
     assert len(known) == sum(bool(key) for key, _ in named), "an id is used twice"
@@ -30,9 +33,6 @@ def check_structure(path):
                 assert known[element.get(attribute)].tag == tag
         if name := element.get(f"{DTS}ObjectName"):
             assert not re.search(r"[/\\:\[\].=]", name)
-        if element.tag == "component":
-            parts = [part.tag for part in element]
-            assert parts == sorted(parts, key=ORDER.index)
         if element.tag == "inputColumn":
             _check_input(element, known)
         if element.get("name") == "Expression" and element.tag == "property":

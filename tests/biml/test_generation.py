@@ -142,6 +142,47 @@ def test_biml_does_not_let_the_compiler_map_a_column_by_its_name(mart):
     ]
 
 
+def fill(estate, constants):
+    with estate.repository() as repository, editing(repository, "ann", estate.workspace.settings.curation) as editor:
+        for column, text in constants.items():
+            editor.annotate(editor.address(column), {"constant": text})
+
+
+CONSTANTS = {
+    '"Web"': '(DT_WSTR,50)("Web")',
+    "007": '(DT_WSTR,50)("007")',
+    "@[System::PackageName]": "(DT_WSTR,50)(@[System::PackageName])",
+    "N'Web'": "CAST(N'Web' AS nvarchar(4000))",
+    "SUSER_SNAME()": "CAST(SUSER_SNAME() AS nvarchar(4000))",
+}
+
+
+@pytest.mark.parametrize(("constant", "computed"), CONSTANTS.items(), ids=CONSTANTS)
+def test_a_constant_fills_a_column_that_has_no_source(mart, constant, computed):
+    specify(mart, "Person|Id|Customer|First")
+    fill(mart, {"Customer.Name": constant, "Customer.Id": "Surrogate key", "Customer.First": "'beaten'"})
+    plan, (path,) = made(mart)
+    check_structure(path)
+    delivered = {one.column: one.pipe.text for one in plan.packages[0].flows[0].deliveries}
+    assert delivered == {"First": "[Id]", "Name": computed}
+    assert harvested(mart) == {"Person.Id>Customer.First"}
+    assert not mart.gaps()
+
+
+@pytest.mark.parametrize("constant", ["Web", "Set by the nightly job", "2026-01-31", "1/2/2026"])
+def test_a_constant_that_could_be_misread_is_refused(mart, constant):
+    specify(mart, "Person|Id|Strict|Id")
+    fill(mart, {"Strict.Code": constant})
+    (refusal,) = made(mart)[0].refusals
+    assert "needs quotes" in refusal
+
+
+def test_a_destination_lists_the_columns_that_it_does_not_fill(mart):
+    specify(mart, NAME)
+    listed = etree.parse(made(mart)[1][0]).iterfind(".//input//externalMetadataColumn")
+    assert {column.get("name") for column in listed} == {"Id", "Name", "First"}
+
+
 def test_a_changed_file_is_never_replaced_unasked(mart):
     specify(mart, NAME)
     _, (path,) = made(mart)
