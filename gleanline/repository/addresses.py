@@ -4,7 +4,7 @@ A node's id follows from its place, and that changes when an alias is added or a
 keeps the name, and is bound again after every change.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,12 +15,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gleanline.identity import column_id, family, ident, object_id, server_name
-from gleanline.records import INFERRED, PLACE, from_json, to_json
+from gleanline.records import INFERRED, PLACE, from_json
 from gleanline.repository.phrases import fold
 from gleanline.repository.schema import claims
 from gleanline.repository.snapshot import Node, Snapshot, dotted
-from gleanline.repository.store import chunks, get_state, set_state
+from gleanline.repository.store import chunks, get_state
 
+PLACE_MOVES, OBJECT_MOVES = "moves", "object moves"
 _DEFAULT_SCHEMAS = ("", "dbo", "public")
 _object_id = lru_cache(maxsize=1024)(object_id)  # asked for once for each column
 
@@ -100,7 +101,8 @@ class Binder:
             own = [one for one in spellings if len(self._spelled.get((site.system, site.env, one), ())) < 2]
             self.sites[key] = replace(site, spellings=tuple(own))
         self.sites[OWN.place] = OWN
-        self._moves = _read_moves(snapshot.connection)
+        self._moves = read_moves(snapshot.connection, PLACE_MOVES)
+        self._object_moves = read_moves(snapshot.connection, OBJECT_MOVES)
         self._homes: dict[Site, list[Site]] = {}
 
     def address(self, node: Node) -> Address:
@@ -112,6 +114,10 @@ class Binder:
         present = self._harvested(node for options in possible.values() for node, _ in options)
         lost = [a for a, options in possible.items() if a.status != "declared" and options[0][0] not in present]
         elsewhere = self._in_other_schemas(lost)
+        for address, options in possible.items() if self._object_moves else ():
+            onward = self.live.intersection(self._object_moves.get(address.whole.node, ()))
+            if onward and not any(node in present for node, _ in options):
+                elsewhere[address] = replace(address, site=self.sites[min(onward)])
         for address, other in elsewhere.items():
             possible[address].append((other.node, other))
         present |= self._harvested(other.node for other in elsewhere.values())
@@ -177,31 +183,9 @@ class Binder:
         return found
 
 
-def note_moves(before: Snapshot, now: Snapshot) -> None:
-    """Remember where each place went that this revision ended, since the spellings that show it may not last."""
-    earlier, later = Binder(before), Binder(now)
-    known = _read_moves(now.connection)
-    moves = {place: onward for place, onward in known.items() if place not in later.live}
-    for place in earlier.live - later.live:
-        site = earlier.sites[place]
-        if onward := later.heirs(site) or _successors(before, now, site, later):
-            moves[place] = onward
-    if moves != known:
-        set_state(now.connection, "moves", to_json(sorted(moves.items())).encode())
-
-
-def _successors(before: Snapshot, now: Snapshot, site: Site, later: Binder) -> list[int]:
-    """The place in which the same units now have most of the objects that they had in this one."""
-    query = "SELECT owner, object_name, place FROM claims WHERE column_name LIKE '' AND owner > 0 AND"
-    held = {(owner, name) for owner, name, _ in before.fetch(query, "parent", [site.place])}
-    gained = set(now.fetch(f"{query} born = {now.revision} AND", "owner", {owner for owner, _ in held}))
-    alike = {key for key in later.live if later.sites[key].system == site.system}
-    votes = Counter(place for owner, name, place in gained if (owner, name) in held and place in alike)
-    return [place for place, count in votes.most_common(1) if count * 2 > len(held)]
-
-
-def _read_moves(connection: sa.Connection) -> dict[int, list[int]]:
-    return dict(from_json((get_state(connection, "moves") or b"").decode()))
+def read_moves(connection: sa.Connection, name: str) -> dict[int, list[int]]:
+    """The places that things were seen to move to, which `moves.py` notes."""
+    return dict(from_json((get_state(connection, name) or b"").decode()))
 
 
 decode_address = msgspec.json.Decoder(Address).decode

@@ -23,8 +23,9 @@ from gleanline.records import (
     Records,
     to_json,
 )
-from gleanline.repository.addresses import Address, Binder, Bound, note_moves
+from gleanline.repository.addresses import Address, Binder, Bound
 from gleanline.repository.entries import ANNOTATION, LINK, OBJECT, REJECTION, Entry, addresses_of, read_entries
+from gleanline.repository.moves import note_object_moves, note_place_moves
 from gleanline.repository.snapshot import Snapshot
 from gleanline.repository.versions import replace_records
 from gleanline.repository.vocabulary import FLOWS, PLUMBING, listed
@@ -35,16 +36,23 @@ def project(connection: sa.Connection, revision: int) -> None:
     """Call this once a revision has been added, in its transaction."""
     snapshot = Snapshot(connection, revision)
     entries = read_entries(snapshot)
-    if entries and revision > 1:
-        note_moves(Snapshot(connection, revision - 1), snapshot)
-    replace_records(connection, revision, _Projection(snapshot, entries).records())
+    bound = _bind(Snapshot(connection, max(1, revision - 1)), snapshot, entries) if entries else {}
+    replace_records(connection, revision, _Projection(snapshot, entries, bound).records())
     withhold(snapshot)
 
 
+def _bind(before: Snapshot, now: Snapshot, entries: list[Entry]) -> dict[Address, list[Bound]]:
+    note_place_moves(before, now)
+    bound = Binder(now).bind(addresses_of(entries))
+    lost = [address for address, found in bound.items() if not found[0].harvested and address.status != "manual"]
+    if lost and note_object_moves(before, now, lost):
+        bound |= Binder(now).bind(lost)
+    return bound
+
+
 class _Projection:
-    def __init__(self, snapshot: Snapshot, entries: list[Entry]) -> None:
-        self._snapshot, self._entries = snapshot, entries
-        self._bound = Binder(snapshot).bind(addresses_of(entries)) if entries else {}
+    def __init__(self, snapshot: Snapshot, entries: list[Entry], bound: dict[Address, list[Bound]]) -> None:
+        self._snapshot, self._entries, self._bound = snapshot, entries, bound
         self._claims: dict[int, Claim] = {}
         self._gaps: list[GapRecord] = []
 

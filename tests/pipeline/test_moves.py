@@ -88,3 +88,27 @@ def test_a_script_that_is_truncated_to_nothing_keeps_its_lineage_until_it_is_del
     (estate.files / "bi/v.sql").unlink()
     estate.harvest()
     assert estate.flows() == FLOWS - {"mid.a -> v.a"}
+
+
+def test_records_follow_a_package_that_is_moved_alone_however_often(estate):
+    stay = {f"etl/{name}.dtsx": FILES["bi/etl/etl.dtsx"].replace('"etl"', f'"{name}"') for name in ("one", "two")}
+    estate.write({"etl/etl.dtsx": FILES["bi/etl/etl.dtsx"], **stay}).harvest()
+    with estate.repository() as repository:
+        people.annotate(repository, "etl.etl.Copy", {"owner": "Finance"})
+    for old, new in (("etl", "nightly"), ("nightly", "retired/2026"), ("retired/2026", "etl")):
+        (estate.files / new).mkdir(parents=True, exist_ok=True)
+        (estate.files / old / "etl.dtsx").rename(estate.files / new / "etl.dtsx")
+        estate.harvest()
+        assert annotated(estate) == [("Copy", "declared")]
+        (row,) = estate.rows("show", f"[{new.rpartition('/')[2]}].etl.Copy")
+        assert row["annotations"] == {"owner": "Finance"}
+
+
+def test_records_do_not_follow_a_namesake_from_another_file(estate):
+    table = "USE {}\nGO\nCREATE TABLE t (a int)"
+    estate.write({"a.sql": table.format("A"), "keep.sql": "USE A\nGO\nCREATE TABLE k (a int)"}).harvest()
+    with estate.repository() as repository:
+        people.annotate(repository, "t.a", {"owner": "Finance"})
+    (estate.files / "a.sql").unlink()
+    estate.write({"b.sql": table.format("B")}).harvest()
+    assert annotated(estate) == [("t", "orphan")]
