@@ -152,7 +152,7 @@ CONSTANTS = {
     '"Web"': '(DT_WSTR,50)("Web")',
     "007": '(DT_WSTR,50)("007")',
     "@[System::PackageName]": "(DT_WSTR,50)(@[System::PackageName])",
-    "N'Web'": "CAST(N'Web' AS nvarchar(4000))",
+    "'Web'": "CAST('Web' AS nvarchar(4000))",
     "SUSER_SNAME()": "CAST(SUSER_SNAME() AS nvarchar(4000))",
 }
 
