@@ -5,24 +5,24 @@ Each batch is read, compared and mended, so running it twice does no harm. That 
 
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import neo4j
 import sqlalchemy as sa
 
 from gleanline.graph import changes, reconciling
-from gleanline.graph.connection import connect
-from gleanline.graph.creating import Write
+from gleanline.graph.connection import connect, connect_many
 from gleanline.graph.model import FAMILY, OURS
-from gleanline.graph.projection import Projection
+from gleanline.graph.projection import Projection, collecting_rarely
 from gleanline.graph.reconciling import ROWS, Plan
 from gleanline.graph.state import Lease, State, create_schema, find_state, require_own
+from gleanline.graph.writing import write_plans
 from gleanline.repository.snapshot import Snapshot
 from gleanline.repository.store import Repository, chunks, latest_revision
 from gleanline.settings import Workspace
 
 SILENT_SECONDS = 120  # after which a load is taken to have died
+WRITERS = 3  # of a first load. Changes to what is there lock more, and would deadlock, so they have one.
 
 
 class Load(NamedTuple):
@@ -60,7 +60,12 @@ def read_status(session: neo4j.Session, workspace: Workspace, connection: sa.Con
 
 def load(workspace: Workspace, repository: Repository, rebuild: bool = False, replace: bool = False) -> Load:
     """`rebuild` compares the whole graph. `replace` also takes over a name that another repository has loaded."""
-    with connect(workspace.settings.neo4j) as session, repository.reading() as connection:
+    with (
+        connect_many(workspace.settings.neo4j) as sessions,
+        sessions() as session,
+        repository.reading() as connection,
+        collecting_rarely(),
+    ):
         repository_id = changes.repository_id(connection)
         state = find_state(session, workspace, repository_id)
         if rebuild or not _continues(workspace, connection, state):
@@ -69,12 +74,15 @@ def load(workspace: Workspace, repository: Repository, rebuild: bool = False, re
         snapshot = Snapshot(connection)  # after the lease, so it is never older than what the last holder wrote
         projection = Projection(snapshot, state.name, workspace.settings.curation)
         families = None if rebuild else _changed(workspace, projection, state)
-        with session.begin_transaction() as transaction:
-            lease.record(transaction, loadingScan=snapshot.revision, basis="" if families is None else state.basis)
-        done = _apply_all(workspace, lease, _plans(session, projection, families))
-        with session.begin_transaction() as transaction:
-            basis = changes.basis(connection, snapshot.revision, workspace.settings.curation)
-            lease.record(transaction, scan=snapshot.revision, basis=basis, loading=False, loadingScan=None)
+        session.execute_write(
+            lease.record, loadingScan=snapshot.revision, basis="" if families is None else state.basis
+        )
+        comparison = _Comparison(session, projection, families)
+        done: Counter[str] = Counter()
+        for plans in comparison.phases():
+            done += write_plans(sessions, lease, plans, writers=1 if comparison.held else WRITERS)
+        basis = changes.basis(connection, snapshot.revision, workspace.settings.curation)
+        session.execute_write(lease.record, scan=snapshot.revision, basis=basis, loading=False, loadingScan=None)
     return Load(state.name, snapshot.revision, done["added"], done["changed"], done["removed"])
 
 
@@ -90,52 +98,48 @@ def _changed(workspace: Workspace, projection: Projection, state: State) -> set[
     return changes.changed_families(projection, state.scan)
 
 
-def _plans(session: neo4j.Session, projection: Projection, families: set[int] | None) -> Iterator[Plan]:
-    """Nodes, then relationships, then removals: no relationship is ever without an end."""
-    batches = projection.batches(families)
-    held = families
-    if held is None:
-        query = f"MATCH (n:{OURS} {{repository: $name}}) RETURN DISTINCT n.{FAMILY}"
-        held = {projection.key(family) for family in session.run(query, name=projection.name).value()}
-        batches += chunks(sorted(held.difference(*batches)), 200)
-    keys = [[projection.key(family) for family in batch if family in held] for batch in batches]
+class _Comparison:
+    """Plans the writes for some families, or for all, in phases. The plans of one phase are independent."""
 
-    gone: list[int] = []
-    for batch, present in zip(batches, keys, strict=True):
+    def __init__(self, session: neo4j.Session, projection: Projection, families: set[int] | None) -> None:
+        self._session = session
+        self._projection = projection
+        self._batches = projection.batches(families)
+        self._gone: list[int] = []  # the keys of the nodes to retire
+        self.held = self._all_held() if families is None else families  # the families that Neo4j may have
+        self._batches += chunks(sorted(self.held.difference(*self._batches)), 200)
+
+    def phases(self) -> Iterator[Iterator[Plan]]:
+        """In this order, no relationship is ever without an end."""
+        yield map(self._nodes, self._batches)
+        yield map(self._connections, self._batches)
+        yield map(self._removals, chunks(self._gone, ROWS))
+
+    def _all_held(self) -> set[int]:
+        query = f"MATCH (n:{OURS} {{repository: $name}}) WHERE n.{FAMILY} IS NOT NULL RETURN DISTINCT n.{FAMILY}"
+        return set(map(self._projection.key, self._session.run(query, name=self._projection.name).value()))
+
+    def _held_keys(self, batch: list[int]) -> list[int]:
+        return [self._projection.key(family) for family in batch if family in self.held]
+
+    def _nodes(self, batch: list[int]) -> Plan:
+        plan, wanted = Plan(), self._projection.stored(batch)
+        if not (keys := self._held_keys(batch)):
+            return Plan(nodes=wanted)
+        found = reconciling.read_nodes(self._session, keys, details=False)
+        self._gone += reconciling.compare_nodes(plan, wanted, found)
+        return plan
+
+    def _connections(self, batch: list[int]) -> Plan:
+        plan, (details, relationships) = Plan(), self._projection.connections(batch)
+        if not (keys := self._held_keys(batch)):
+            return Plan(nodes=details, relationships=relationships)
+        found = reconciling.read_nodes(self._session, keys, details=True)
+        self._gone += reconciling.compare_nodes(plan, details, found)
+        reconciling.compare_relationships(plan, relationships, reconciling.read_relationships(self._session, keys))
+        return plan
+
+    def _removals(self, keys: list[int]) -> Plan:
         plan = Plan()
-        found = reconciling.read_nodes(session, present, details=False) if present else {}
-        gone += reconciling.compare_nodes(plan, projection.stored(batch), found)
-        yield plan
-    for batch, present in zip(batches, keys, strict=True):
-        plan = Plan()
-        details, relationships = projection.connections(batch)
-        found = reconciling.read_nodes(session, present, details=True) if present else {}
-        gone += reconciling.compare_nodes(plan, details, found)
-        linked = reconciling.read_relationships(session, present) if present else ()
-        reconciling.compare_relationships(plan, relationships, linked)
-        yield plan
-    for batch in chunks(gone, ROWS):
-        plan = Plan()
-        reconciling.retire_nodes(plan, reconciling.read_keyed(session, batch))
-        yield plan
-
-
-def _apply_all(workspace: Workspace, lease: Lease, plans: Iterator[Plan]) -> Counter[str]:
-    """While Neo4j writes one plan, the next is made."""
-    done: Counter[str] = Counter()
-    with connect(workspace.settings.neo4j) as session, ThreadPoolExecutor(1) as writer:
-        writing = writer.submit(lambda: None)
-        for plan in plans:
-            writes = list(plan.writes())
-            writing.result()
-            writing = writer.submit(_apply, session, lease, writes)
-            done += plan.changes
-        writing.result()
-    return done
-
-
-def _apply(session: neo4j.Session, lease: Lease, writes: list[Write]) -> None:
-    for statement, parameters in writes:
-        with session.begin_transaction() as transaction:
-            lease.record(transaction)
-            transaction.run(statement, parameters).consume()
+        reconciling.retire_nodes(plan, reconciling.read_keyed(self._session, keys))
+        return plan

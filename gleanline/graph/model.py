@@ -2,7 +2,9 @@
 
 import re
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from gleanline.records import FILTER, PLACE, ROWSET, VALUE
 from gleanline.repository.snapshot import Node
@@ -35,17 +37,17 @@ _RESERVED_TYPES = frozenset({*_FLOWS.values(), "STEP_TO", "FEEDS", "HAS_GAP", RE
 Properties = dict[str, Any]
 
 
-class Vertex(NamedTuple):
+class Vertex(Struct, gc=False, array_like=True):
     key: int
     labels: tuple[str, ...]
     properties: Properties
 
 
-class Relationship(NamedTuple):
+class Relationship(Struct, gc=False, array_like=True):
     type: str
     source: int
     target: int
-    properties: Properties
+    properties: Properties  # shared between relationships, so never changed
 
     @property
     def identity(self) -> tuple[str, int, int, str]:
@@ -84,7 +86,7 @@ def relationship_type(edge_type: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    """Cypher takes no parameter for a label or a type, so only letters and digits become one."""
+    """Only letters and digits become a label or a type, so that none needs quoting in a query."""
     return re.findall(r"[^\W_]+", text[:100]) or ["other"]
 
 

@@ -4,9 +4,11 @@ A family is one object with its columns, row sets, steps and gaps, and every rel
 the unit in which the graph is built and compared, so memory does not grow with the number of flows.
 """
 
+import gc
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import cached_property
+from contextlib import contextmanager
+from functools import cached_property, lru_cache
 from typing import Any
 
 from gleanline.curation.meaning import entity_type
@@ -24,6 +26,17 @@ MEMBER = f"(kind = '{ROWSET}' OR column_name NOT LIKE '')"
 HEAD = f"CASE WHEN {MEMBER} THEN parent ELSE node END"
 _LEFT_OUT = frozenset({"definition", "sql", "spellings"})  # code is too long for a graph; `gleanline show` has it
 _PLAIN: Properties = {MARK: True}
+
+
+@contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """A batch is many small objects with no cycles, which Python's collector would search again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class Projection:
@@ -67,29 +80,23 @@ class Projection:
     def connections(self, families: list[int]) -> tuple[list[Vertex], list[Relationship]]:
         """The families' steps and gaps, and all relationships into the families."""
         members = self._members(families)
-        types = {row[0] for row in self.snapshot.select("SELECT DISTINCT type FROM edges WHERE", "target", members)}
-        types.discard("expects")  # what a tool cached about a column, which only `gleanline check` uses
-        edges = self.snapshot.edges(types, "target", members) if types else []
         containers = {node.id: node.parent for node in self.snapshot.nodes(families).values() if node.parent}
-        outside = {edge.source for edge, _ in edges} | set(containers.values())
+        edges = self._edges_into(members)
+        outside = {edge.source for edge, _ in edges}.union(containers.values())
         heads = members | self._heads("node", outside - members.keys())
-        edges = sorted((pair for pair in edges if pair[0].source in heads), key=_preference)
-        processes = self.snapshot.nodes({edge.process for edge, _ in edges if edge.type in (VALUE, FILTER)})
-        names = {process.id: process_name(process) for process in processes.values()}
+        edges = [pair for pair in edges if pair[0].source in heads]
 
         details: dict[int, Vertex] = {}
-        found = [*self._containment(families, containers, heads), *self._gaps(members, details)]
-        for edge, manual in edges:
-            process = names.get(edge.process, "") if edge.type in (VALUE, FILTER) else ""
-            found.append(self._edge(edge, manual, process))
-            if edge.steps and edge.type == VALUE:
-                found += self._steps(edge, process, heads[edge.target], details)
-        found += self._summary((edge for edge, _ in edges), heads)
-        distinct = {item.identity: item for item in reversed(found)}.values()
+        found = [
+            *self._containment(families, containers, heads),
+            *self._gaps(members, details),
+            *self._flows_and_uses(edges, heads, details),
+            *self._summary((edge for edge, _ in edges), heads),
+        ]
         family = {self.key(node): self.key(head) for node, head in members.items()}
         family |= {step.key: step.properties[FAMILY] for step in details.values()}
-        # In this order, those that are written together share their ends.
-        return list(details.values()), sorted(distinct, key=lambda item: family[item.target])
+        found.sort(key=lambda item: family[item.target])  # so that those that are written together share their ends
+        return list(details.values()), found
 
     @cached_property
     def levels(self) -> dict[int, str]:
@@ -99,8 +106,7 @@ class Projection:
         return self._heads("node", families) | self._heads("parent", families, f"{MEMBER} AND")
 
     def _heads(self, column: str, ids: Iterable[int], condition: str = "") -> dict[int, int]:
-        rows = self.snapshot.select(f"SELECT node, {HEAD} FROM claims WHERE {condition}", column, ids)
-        return {row[0]: row[1] for row in rows}
+        return dict(self.snapshot.fetch(f"SELECT node, {HEAD} FROM claims WHERE {condition}", column, ids))
 
     def _stored(self, node: Node) -> Vertex:
         family = node.parent if node.column or node.kind == ROWSET else node.id
@@ -128,7 +134,7 @@ class Projection:
         optional = {name: value for name, value in more.items() if _fits(name, value)}
         properties = {name: value for name, value in names.items() if value} | optional
         properties[KEY], properties[FAMILY], properties["repository"] = self.key(node), self.key(family), self.name
-        properties[WROTE] = wrote(labels, optional)
+        properties[WROTE] = wrote(labels, tuple(optional))
         return Vertex(self.key(node), labels, properties)
 
     def _containment(
@@ -139,18 +145,28 @@ class Projection:
             if parent in heads:
                 yield Relationship("CONTAINS", self.key(parent), self.key(child), _PLAIN)
 
-    def _edge(self, edge: Edge, manual: bool, process: str) -> Relationship:
-        about = {
-            MARK: True,
-            "process": process,
-            "location": edge.location,
-            "expression": edge.expression,
-            "confidence": edge.confidence != EXACT and edge.confidence,
-            "origin": manual and "manual",
-            "aggregates": bool(edge.aggregates),
-        }
-        stated = {name: value for name, value in about.items() if value}
-        return Relationship(model.relationship_type(edge.type), self.key(edge.source), self.key(edge.target), stated)
+    def _edges_into(self, members: Collection[int]) -> list[tuple[Edge, bool]]:
+        types = {row[0] for row in self.snapshot.fetch("SELECT DISTINCT type FROM edges WHERE", "target", members)}
+        types.discard("expects")  # what a tool cached about a column, which only `gleanline check` uses
+        return self.snapshot.edges(types, "target", members) if types else []
+
+    def _flows_and_uses(
+        self, edges: list[tuple[Edge, bool]], heads: Mapping[int, int], details: dict[int, Vertex]
+    ) -> Iterable[Relationship]:
+        """Where several statements give one relationship, the one that `_preference` puts first is shown."""
+        processes = self.snapshot.nodes({edge.process for edge, _ in edges if edge.type in (VALUE, FILTER)})
+        names = {process.id: process_name(process) for process in processes.values()}
+        distinct: dict[tuple[str, int, int, str], Relationship] = {}
+        for edge, manual in sorted(edges, key=_preference):
+            source, target, kind, process_id, confidence, location, expression, aggregates, steps = edge
+            process = names.get(process_id, "") if kind in (VALUE, FILTER) else ""
+            about = _about_edge(process, location, expression, confidence, manual, aggregates)
+            link = Relationship(model.relationship_type(kind), self.key(source), self.key(target), about)
+            distinct.setdefault(link.identity, link)
+            if steps and kind == VALUE:
+                for hop in self._steps(edge, process, heads[target], details):
+                    distinct.setdefault(hop.identity, hop)
+        return distinct.values()
 
     def _steps(self, edge: Edge, process: str, family: int, details: dict[int, Vertex]) -> Iterator[Relationship]:
         """A step is keyed by all that follows it, so routes merge towards their column and never part again."""
@@ -184,13 +200,30 @@ class Projection:
             yield Relationship("FEEDS", self.key(source), self.key(target), {MARK: True, "flows": number})
 
 
-def wrote(labels: Iterable[str], optional: Iterable[str]) -> str:
+@lru_cache(maxsize=10_000)
+def _about_edge(
+    process: str, location: str, expression: str, confidence: str, manual: bool, aggregates: int
+) -> Properties:
+    about = {
+        MARK: True,
+        "process": process,
+        "location": location,
+        "expression": expression,
+        "confidence": confidence != EXACT and confidence,
+        "origin": manual and "manual",
+        "aggregates": bool(aggregates),
+    }
+    return {name: value for name, value in about.items() if value}
+
+
+@lru_cache(maxsize=1000)
+def wrote(labels: tuple[str, ...], optional: tuple[str, ...]) -> str:
     """One string, which Neo4j stores in less room than a list: the labels, then a line for each property."""
     return "\n".join((":".join(label for label in labels if label != OURS), *sorted(optional)))
 
 
 def _preference(pair: tuple[Edge, bool]) -> tuple[bool, str, str, int]:
-    """Of the statements that give one flow, the first exact one is shown."""
+    """Exact before guessed, and then in the order of the files."""
     edge = pair[0]
     return edge.confidence != EXACT, edge.location, edge.expression, edge.aggregates
 

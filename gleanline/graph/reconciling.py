@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import neo4j
+from msgspec.structs import replace
 
 from gleanline.graph.creating import Write, create_nodes, create_relationships
 from gleanline.graph.model import (
@@ -54,7 +55,7 @@ class Plan:
     def writes(self) -> Iterator[Write]:
         """Each is one transaction."""
         for vertices in chunks(self.nodes, ROWS):
-            yield from create_nodes(vertices)
+            yield create_nodes(vertices)
         for statement, rows in self.statements.items():
             for part in chunks(rows, ROWS):
                 yield Write(f"UNWIND $rows AS row {statement}", {"rows": part})
@@ -104,7 +105,7 @@ def _update_node(plan: Plan, wanted: Vertex, found: Vertex) -> None:
     own_labels, own_properties = _written(found)
     # A name that a user took first stays theirs.
     properties = {k: v for k, v in wanted.properties.items() if k in own_properties or k not in found.properties}
-    properties[WROTE] = wrote(wanted.labels, properties.keys() - NODE_PROPERTIES)
+    properties[WROTE] = wrote(wanted.labels, tuple(properties.keys() - NODE_PROPERTIES))
     update = _difference(properties, found.properties, own_properties)
     gained = tuple(label for label in wanted.labels if label not in found.labels)
     lost = tuple(sorted(own_labels.difference(wanted.labels)))
@@ -131,7 +132,7 @@ def compare_relationships(plan: Plan, wanted: list[Relationship], found: Iterabl
     missing = {relationship.identity: relationship for relationship in wanted}
     for element, held in found:
         retired = held.type == RETIRED_RELATIONSHIP
-        was = held._replace(type=held.properties.get("retiredType", "")) if retired else held
+        was = replace(held, type=held.properties.get("retiredType", "")) if retired else held
         if (current := missing.pop(was.identity, None)) is not None:
             update = _difference(current.properties, held.properties, RELATIONSHIP_PROPERTIES)
             if retired:

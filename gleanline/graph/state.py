@@ -11,6 +11,8 @@ from gleanline.errors import GleanlineError, UsageError
 from gleanline.graph.model import INDEXES, KEY, OURS, STATE, default_name
 from gleanline.settings import Workspace
 
+INDEX_SECONDS = 3600  # to wait for an index that is being filled
+
 
 class State(Struct, rename="camel"):
     name: str
@@ -50,7 +52,10 @@ def create_schema(session: neo4j.Session) -> None:
         session.run(f"{constraint} FOR (n:{label}) REQUIRE n.{name} IS UNIQUE").consume()
     for label, name in INDEXES:
         session.run(f"CREATE INDEX gleanline_{label}_{name} IF NOT EXISTS FOR (n:{label}) ON (n.{name})").consume()
-    session.run("CALL db.awaitIndexes()").consume()
+    # Not db.awaitIndexes, which would also wait for users' indexes, and fail with one of them.
+    ours = "SHOW INDEXES YIELD name, state WHERE name STARTS WITH 'gleanline_' AND state <> 'ONLINE' RETURN name"
+    for name in session.run(ours).value():
+        session.run("CALL db.awaitIndex($name, $seconds)", name=name, seconds=INDEX_SECONDS).consume()
 
 
 @dataclass
@@ -64,16 +69,19 @@ class Lease:
     def take(cls, session: neo4j.Session, name: str, repository_id: str, replace: bool) -> tuple["Lease", State]:
         """Also gives the state as the last holder left it."""
         lease = cls(name, uuid.uuid4().hex)
-        take = f"MERGE (state:{STATE} {{name: $name}}) SET state.loader = $token RETURN properties(state)"
-        with session.begin_transaction() as transaction:
-            state = msgspec.convert(transaction.run(take, vars(lease)).value()[0], State)
+        claim = f"MERGE (state:{STATE} {{name: $name}}) SET state.loader = $token RETURN properties(state)"
+
+        def take(transaction: neo4j.ManagedTransaction) -> State:
+            state = msgspec.convert(transaction.run(claim, vars(lease)).value()[0], State)
             if not replace:
                 require_own(state, repository_id)
             lease.record(transaction, repositoryId=repository_id, loading=True)
-        return lease, state
+            return state
 
-    def record(self, transaction: neo4j.Transaction, **properties: object) -> None:
-        """Every write starts here. It locks the state, so nothing of an overtaken load can commit afterwards."""
+        return lease, session.execute_write(take)
+
+    def record(self, transaction: neo4j.ManagedTransaction, /, **properties: object) -> None:
+        """Every transaction ends with this. It locks the state, so an overtaken load can commit no more."""
         update = (
             f"MATCH (state:{STATE} {{name: $name}}) SET state.updated = datetime(), state += $properties "
             "RETURN state.loader"

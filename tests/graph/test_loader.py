@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from gleanline.errors import UnreachableError, UsageError
-from gleanline.graph import loader, projection
+from gleanline.graph import projection, writing
 from gleanline.graph.state import OvertakenError
 from gleanline.repository import people
 from tests.graph.estates import (
@@ -31,7 +31,7 @@ def shop(estate, server):
 def at_batch(monkeypatch):
     """Makes batches small, and arranges for something to happen before one of them is written."""
     monkeypatch.setattr(projection, "BATCH", 10)
-    apply = loader._apply
+    apply = writing._apply
 
     def arrange(number, happen):
         remaining = iter(range(number, 0, -1))
@@ -41,7 +41,7 @@ def at_batch(monkeypatch):
                 happen()
             apply(*arguments)
 
-        monkeypatch.setattr(loader, "_apply", interrupted)
+        monkeypatch.setattr(writing, "_apply", interrupted)
 
     return arrange
 
