@@ -144,10 +144,10 @@ class Scope:
         """
         from gleanline.sql.script import compile_script
 
-        sql = redact_calls(sql, self.facts.signatures)
+        sql = self._hidden(sql)
         kept = self.declaration.attributes.get("sql", "")
-        if len(kept) + len(sql) <= MAX_KEPT_SQL and (shown := redact(sql)) not in kept:
-            self.declaration.attributes["sql"] = f"{kept}\n\n{shown}".strip()
+        if len(kept) + len(sql) <= MAX_KEPT_SQL and sql not in kept:
+            self.declaration.attributes["sql"] = f"{kept}\n\n{sql}".strip()
         script = compile_script(sql, self.facts.dialect(connection), first_line=line or 1, one_line=True)
         self._define(script, connection)
         cleaned = [_field(parameter) for parameter in parameters]
@@ -168,14 +168,14 @@ class Scope:
 
         def included(path: str) -> str | None:
             text = include(path) if include else None
-            return text and redact_calls(text, self.facts.signatures)
+            return text and self._hidden(text)
 
-        sql = redact_calls(sql, self.facts.signatures)
+        sql = self._hidden(sql)
         script = compile_script(sql, self.facts.dialect(connection), variables=variables, include=included)
         self._define(script, connection, weak=False)
         if script.statements:
             if len(sql) <= MAX_KEPT_SQL:
-                self.declaration.attributes["definition"] = redact(sql)
+                self.declaration.attributes["definition"] = sql
             self._add(Run(self.position, 1, connection, script.statements))
         return script.calls
 
@@ -237,6 +237,12 @@ class Scope:
     def gap(self, code: str, reason: str, remedy: str = "", *, line: int | None = 0) -> None:
         """Record what could not be traced: a stable code, why, and what would close it."""
         self._add(Gap(self.position, line or 0, code, redact(reason), remedy))
+
+    def _hidden(self, sql: str) -> str:
+        """SQL that is short enough to be kept has no password left. The compiler redacts the rest, once thinned."""
+        if len(sql) > MAX_KEPT_SQL:
+            sql = redact_calls(sql, self.facts.signatures)
+        return sql if len(sql) > MAX_KEPT_SQL else redact(sql, self.facts.signatures)
 
     def _add(self, step: AnyStep) -> Rows:
         self.facts.result.steps.append(step)

@@ -11,7 +11,7 @@ from gleanline.sql.ir import Name
 from gleanline.sql.names import split_name
 
 _PAIR = re.compile(r"""\s*([^=;]+?)\s*=\s*(?:"((?:[^"]|"")*)"|'((?:[^']|'')*)'|\{((?:[^}]|\}\})*)\}|([^;]*))""")
-_SERVER_KEYS = ("data source", "server", "address", "addr", "network address", "host", "hostname")
+_SERVER_KEYS = ("data source", "server", "address", "addr", "network address", "host", "hostname", "sqlservername")
 _DIALECTS = {
     "ora": "oracle",
     "postgre": "postgres",
@@ -44,10 +44,24 @@ def parse_connection(text: str, name: str = "", provider: str = "") -> Connectio
     provider = f"{provider} {pairs.get('provider', '')} {pairs.get('driver', '')}".casefold()
     if "msolap" in provider:
         return Connection("olap", server, database, name)
-    if "microsoft.ace" in provider or "microsoft.jet" in provider or "dbq" in pairs:
-        return file_ref(server or pairs.get("dbq") or name).connection
     dialect = next((dialect for mark, dialect in _DIALECTS.items() if mark in provider), "tsql")
+    if "microsoft.ace" in provider or "microsoft.jet" in provider or ("dbq" in pairs and dialect != "oracle"):
+        return file_ref(server or pairs.get("dbq") or name).connection
+    if dialect == "oracle" and not (database or pairs.get("dsn")):
+        server, database = _oracle_service(server or pairs.get("dbq", ""))
     return Connection("sql", server, database, pairs.get("dsn") or name, dialect)
+
+
+def _oracle_service(address: str) -> tuple[str, str]:
+    """Oracle has no catalog: the service, or the alias that stands for it, is the database.
+
+    >>> _oracle_service("ora01:1521/erp"), _oracle_service("(ADDRESS=(HOST=ora01))(SID = erp)"), _oracle_service("ERP")
+    (('ora01', 'erp'), ('ora01', 'erp'), ('ERP', 'ERP'))
+    """
+    if described := {key.lower(): value for key, value in re.findall(r"\((\w+) *= *([^()\s]+) *\)", address)}:
+        return described.get("host", ""), described.get("service_name") or described.get("sid", "")
+    host, _, service = address.lstrip("/").partition("/")
+    return host.partition(":")[0], (service or host).partition(":")[0]
 
 
 def file_ref(path: str, sheet: str = "") -> Ref:

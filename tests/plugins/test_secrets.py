@@ -163,6 +163,6 @@ def test_passwords_far_apart_in_a_long_script_are_all_removed():
     "xml", ['<a b="Password=x&Hush;"/>', "<a>Password=x<Hush;</a>", '<a b="Password=x" Hush"/>', ""]
 )
 def test_a_password_that_breaks_its_xml_is_not_quoted(xml):
-    with pytest.raises(InputError, match="not well-formed XML: .* at line 1") as refusal:
+    with pytest.raises(InputError, match=r"not well-formed XML: .* at line 1") as refusal:
         parse_xml(xml)
     assert "hush" not in str(refusal.value).lower()

@@ -7,28 +7,44 @@ import os
 import re
 
 from gleanline.errors import InputError
-from gleanline.plugins.secrets.calls import Signatures, declared_secrets, redact_calls
+from gleanline.plugins.secrets.calls import Signatures, declared_secrets, hide_arguments
 from gleanline.plugins.secrets.names import KEY_WORDS, fold, is_secret
 from gleanline.plugins.secrets.rows import redact_rows
 from gleanline.plugins.secrets.rules import apply_rules, find_words
 
 __all__ = ["Signatures", "declared_secrets", "from_environment", "is_secret", "redact", "redact_calls", "without_login"]
 
+_NAME_LENGTH = 128
 
-def redact(text: str) -> str:
+
+def redact(text: str, signatures: Signatures | None = None) -> str:
     """Replace each password with stars, leaving the lines and the quotes around it as they were.
+
+    `signatures` knows the routines that the text calls and does not declare.
 
     >>> redact("Data Source=dw;Password=hunter2;User ID=etl")
     'Data Source=dw;Password=***;User ID=etl'
     """
     lowered = fold(text)
     found = find_words(lowered)
-    has_key = bool(found) and not found.keys().isdisjoint(KEY_WORDS)
-    if found:
-        text = apply_rules(text, found)
-    if has_key:
-        return redact_calls(redact_rows(text), declared=declared_secrets(text))
-    return redact_calls(text) if b"exec" in lowered else text
+    if not found:
+        return text
+    keys = [at for word in found.keys() & KEY_WORDS for at in found[word]]
+    in_variable = any(b"@" in lowered[max(0, at - _NAME_LENGTH) : at] for at in keys)
+    declared = declared_secrets(text) if in_variable else {}
+    hidden = hide_arguments(text, lowered, found.pop("exec", ()), declared, signatures)
+    text = apply_rules(hidden, found if hidden is text else find_words(fold(hidden))) if found else hidden
+    return redact_rows(text) if keys else text
+
+
+def redact_calls(text: str, signatures: Signatures | None) -> str:
+    """Only the part of `redact` that needs `signatures`.
+
+    >>> redact_calls("EXEC dbo.Fetch 'far', 'hunter2'", {"fetch": [1]}.get)
+    "EXEC dbo.Fetch 'far', '***'"
+    """
+    lowered = fold(text)
+    return hide_arguments(text, lowered, [found.start() for found in re.finditer(b"exec", lowered)], {}, signatures)
 
 
 def without_login(address: str) -> str:

@@ -4,7 +4,7 @@ The patterns run on folded text, whose offsets are the text's own.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from gleanline.plugins.secrets.names import JOINED, NAME, STATEMENT, fold
@@ -20,13 +20,15 @@ _ROUTINE = rf"(?:{_PART}?\.){{0,3}}(?P<routine>{_PART})"
 _NESTED = "|".join(rf"{q}(?![\s,'])(?:[^'\n]|{q}{q})++{q}" for q in ("''''", "''"))
 _STRING = rf"n?(?P<string>{_NESTED}|'(?:[^']++|'')*+')"
 _BARE = r"""(?P<bare>"[^"\n']*+"|\[[^\]\n']*+\]|[\w.#$?-]++)(?P<brackets>\((?:[^()']|'[^']*+'|\([^()']*+\))*+\))?"""
+# A documented database has tens of thousands of these calls.
+_HARMLESS = r"(?:\[?sys\]?\.)?\[?sp_(?:add|update)extendedproperty"
 
 
 def _compile(pattern: str) -> re.Pattern[bytes]:
     return re.compile(pattern.encode())
 
 
-_EXEC = _compile(rf"exec(?<!\wexec)(?:ute)?\s{_SPACE}(?:@\w++\s*+=\s*+)?{_ROUTINE}")
+_EXEC = _compile(rf"exec(?<!\wexec)(?:ute)?\s{_SPACE}(?:@\w++\s*+=\s*+)?(?!{_HARMLESS}){_ROUTINE}")
 _OPENING = _compile(r"(?P<bracket>\s*+\()|\s")
 _ARGUMENT = _compile(
     rf"{_SPACE}(?:(?P<name>@\w++)\s*+=\s*+)?(?:{_STRING}|(?P<variable>@[\w@]++)|{_BARE})"
@@ -63,17 +65,15 @@ def declared_secrets(text: str) -> dict[str, list[int]]:
     return found
 
 
-def redact_calls(
-    text: str, signatures: Signatures | None = None, declared: Mapping[str, Sequence[int]] | None = None
+def hide_arguments(
+    text: str, lowered: bytes, execs: Iterable[int], declared: Mapping[str, list[int]], elsewhere: Signatures | None
 ) -> str:
-    """Hide secret arguments. Routines that are `declared` are also found where they are called without EXEC.
+    """`execs` are the offsets of the word EXEC. Routines that are `declared` are also found without it."""
 
-    >>> redact_calls("EXEC dbo.Fetch 'far', 'hunter2'", {"fetch": [1]}.get)
-    "EXEC dbo.Fetch 'far', '***'"
-    """
-    lowered, spans = fold(text), set[Span]()
-    for call in _calls(lowered, declared or {}):
-        spans.update(_secrets(lowered, call, signatures or (declared or {}).get))
+    def signatures(routine: str) -> Sequence[int]:
+        return declared.get(routine) or (elsewhere(routine) if elsewhere else None) or ()
+
+    spans = {span for call in _calls(lowered, execs, declared) for span in _secrets(lowered, call, signatures)}
     pieces, copied = [], 0
     for start, end in sorted(spans):
         if start >= copied:
@@ -94,15 +94,15 @@ def _parameters(lowered: bytes, start: int) -> Iterator[bytes]:
             yield part[0]
 
 
-def _calls(lowered: bytes, declared: Mapping[str, Sequence[int]]) -> set[_Call]:
-    calls = {_Call(_routine(match), match.end()) for match in _EXEC.finditer(lowered)}
+def _calls(lowered: bytes, execs: Iterable[int], declared: Mapping[str, list[int]]) -> set[_Call]:
+    calls = {_Call(_routine(match), match.end()) for at in execs if (match := _EXEC.match(lowered, at))}
     if declared:
         named = _compile(rf"""\b(?P<routine>{"|".join(map(re.escape, declared))})[\]"]?(?=\s*+\(|\s++n?')""")
         calls |= {_Call(_routine(match), match.end()) for match in named.finditer(lowered)}
     return calls
 
 
-def _secrets(lowered: bytes, call: _Call, signatures: Signatures) -> Iterator[Span]:
+def _secrets(lowered: bytes, call: _Call, signatures: Callable[[str], Sequence[int]]) -> Iterator[Span]:
     opening = _OPENING.match(lowered, call.end)
     if opening is None:
         return
@@ -111,15 +111,13 @@ def _secrets(lowered: bytes, call: _Call, signatures: Signatures) -> Iterator[Sp
             if argument["variable"] and _SECRET_PARAMETER.search(argument["name"]):
                 yield from _assigned(lowered, argument)
         elif argument["string"]:
-            if _looks_secret(call.routine, position, argument["string"]) or position in (
-                signatures(call.routine) or ()
-            ):
+            if _looks_secret(call.routine, position, argument["string"]) or position in signatures(call.routine):
                 yield from _content(argument)
         elif argument["variable"]:
-            if position in (signatures(call.routine) or ()):
+            if position in signatures(call.routine):
                 yield from _assigned(lowered, argument)
         elif position and not opening["bracket"] and _is_word(argument):  # the first may be the next statement
-            if position in (signatures(call.routine) or ()):
+            if position in signatures(call.routine):
                 yield argument.span("bare")
 
 

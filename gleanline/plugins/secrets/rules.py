@@ -87,7 +87,7 @@ _RULES = [
     _Rule(("curl",), r"""\bcurl\b[^\n]{0,400}? (?:-u|--user) +"?[^\s:']+:""", _WORD),
     _Rule(("net use",), r"""net use +(?:\w: +)?(?:"[^"\n]*"|\\[^\s']+) +(?:/[^\s']+ +)*+(?!/)""", _WORD),
 ]
-_WORDS = tuple(dict.fromkeys(word for rule in _RULES for word in rule.words))
+_WORDS = ("exec", *dict.fromkeys(word for rule in _RULES for word in rule.words))  # one search finds calls too
 _FINDER = BytesAhoCorasick([word.encode() for word in _WORDS])
 _ANY_KEY = re.compile(rf"{KEY}|[?&](?:sig|code)=".encode())
 _REACH = 1000  # characters on other lines that a rule can need, before and after its word
