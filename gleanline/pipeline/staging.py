@@ -124,7 +124,15 @@ class _Look:
         }
         exclude, options = settings.exclude + own.exclude, harvester_settings(workspace, source)
         self.shared = Shared(
-            source.name, source.root, exclude, own.server, own.database, options, dialects, settings.unit_timeout
+            source.name,
+            source.root,
+            exclude,
+            own.server,
+            own.database,
+            own.encoding or settings.encoding,
+            options,
+            dialects,
+            settings.unit_timeout,
         )
         self.batch = Batch(number, source.name, str(source.root or ""), source.scopes, source.whole, own.env)
         self.tree = Tree(source.root, exclude)
@@ -204,7 +212,9 @@ class _Look:
     def _changed(self, name: str, units: list[Unit]) -> Iterator[Job]:
         shared, encode, decode = self.shared, msgspec.msgpack.encode, msgspec.msgpack.Decoder(Inputs).decode
         version = __version__, installed().versions(name)
-        common = digest(encode((version, shared.server, shared.database, shared.settings[name], shared.dialects)))
+        common = digest(
+            encode((version, shared.server, shared.database, shared.encoding, shared.settings[name], shared.dialects))
+        )
         for unit in units:
             key, row = common + unit.fingerprint, self.stored.get((name, unit.path))
             if row is None or row.error or row.cache_key != key or not (inputs := decode(row.inputs)).hold(self.tree):

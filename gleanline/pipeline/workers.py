@@ -15,10 +15,11 @@ import msgspec
 from gleanline.errors import InputError, UnreachableError
 from gleanline.linker.summary import summarise
 from gleanline.pipeline.isolation import Lost, run_isolated
-from gleanline.plugins import Context, Facts, Harvester, Listing, Unit, decode
+from gleanline.plugins import Context, Harvester, Listing, Unit, decode
 from gleanline.plugins.context import Inputs
 from gleanline.plugins.listing import Tree
 from gleanline.plugins.registry import installed
+from gleanline.plugins.running import run_harvester
 from gleanline.plugins.secrets import redact
 from gleanline.plugins.validation import pack
 
@@ -40,6 +41,7 @@ class Shared(NamedTuple):
     exclude: list[str]
     server: str
     database: str
+    encoding: str
     settings: dict[str, Any]  # by harvester
     dialects: dict[str, str]  # by connection name
     seconds: float  # that one unit may take
@@ -112,12 +114,18 @@ def _harvester(shared: Shared) -> Callable[[Job], Harvested]:
 
 def _harvest(shared: Shared, tree: Tree, job: Job) -> Harvested:
     context = Context(
-        tree, shared.source, job.unit.path, shared.settings[job.harvester], shared.server, shared.database
+        tree,
+        shared.source,
+        job.unit.path,
+        shared.settings[job.harvester],
+        shared.server,
+        shared.database,
+        shared.encoding,
     )
-    facts, error, encode = Facts(shared.dialects), "", msgspec.msgpack.encode
+    error, encode = "", msgspec.msgpack.encode
     summary = packed = None
     try:
-        installed().harvesters[job.harvester].harvest(job.unit, context, facts)
+        facts = run_harvester(installed().harvesters[job.harvester], job.unit, context, shared.dialects)
         if facts.result.declarations:
             packed = zlib.compress(pack(facts.result, check=not installed().is_built_in(job.harvester)), 1)
             summary = encode(summarise(facts.result))

@@ -1,5 +1,6 @@
 """`gleanline.toml` and the state folder. Neither needs to exist."""
 
+import codecs
 import os
 import re
 import tomllib
@@ -28,6 +29,7 @@ class SourceSettings(Section):
     exclude: list[str] = []
     server: str = ""
     database: str = ""
+    encoding: str = ""  # of its files that are not Unicode
     schedule: str = ""  # cron
     timezone: str = ""
     shards: Annotated[int, msgspec.Meta(ge=1)] = 1
@@ -57,6 +59,7 @@ class RepositorySettings(Section):
 class Settings(Section):
     sources: dict[str, SourceSettings] = {}
     exclude: list[str] = []
+    encoding: str = ""
     unit_timeout: Annotated[float, msgspec.Meta(gt=0)] = 300  # seconds
     connections: dict[str, Binding] = {}
     aliases: Aliases = field(default_factory=Aliases)
@@ -68,6 +71,13 @@ class Settings(Section):
     check: CheckSettings = field(default_factory=CheckSettings)
     operations: OperationsSettings = field(default_factory=OperationsSettings)
     repository: RepositorySettings = field(default_factory=RepositorySettings)
+
+    def __post_init__(self) -> None:
+        for encoding in filter(None, (self.encoding, *(source.encoding for source in self.sources.values()))):
+            try:
+                codecs.lookup(encoding)
+            except LookupError:
+                raise ValueError(f"there is no encoding {encoding}. Name a code page, such as windows-1251") from None
 
 
 class Workspace(Struct):

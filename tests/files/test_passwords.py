@@ -287,3 +287,30 @@ def test_none_in_the_settings_is_repeated(estate, settings):
     except GleanlineError as error:
         said = str(error)
     assert leaks(said) == set()
+
+
+FETCH = "CREATE PROC dbo.Fetch @host sysname, @user sysname, @{} sysname AS INSERT T (a) SELECT a FROM S"
+
+
+def test_none_is_stored_that_is_passed_to_a_procedure_in_another_file(estate):
+    call = "EXEC dbo.Fetch 'far', 'etl', '{}'".format
+    estate.write(
+        {
+            "db/dbo.Fetch.StoredProcedure.sql": FETCH.format("pwd"),
+            "db/Nightly.sql": f"CREATE PROC Nightly AS {call(hush('caller'))}",
+            "run.sql": f"{call(hush('script'))}\n:r more.inc",
+            "more.inc": call(hush("included")),
+            "Load.dtsx": ssis.package(ssis.database("Dw"), ssis.sql("Call", call(hush("task")))),
+            "job.sql": "EXEC sp_add_job 'J'\nEXEC sp_add_jobstep @step_name = 'S', @command = '{}'".format(
+                call(hush("step")).replace("'", "''")
+            ),
+        }
+    ).harvest()
+    assert leaks(estate.stored_bytes()) == set()
+    assert estate.flows() == {"S.a -> T.a"}
+
+
+def test_a_caller_is_read_again_only_when_the_secret_parameters_change(estate):
+    estate.write({"Fetch.sql": FETCH.format("folder"), "run.sql": "EXEC dbo.Fetch 'far', 'etl', 'in'"}).harvest()
+    assert estate.write({"Fetch.sql": FETCH.format("file")}).harvest().read == 1
+    assert estate.write({"Fetch.sql": FETCH.format("pwd")}).harvest().read == 2

@@ -87,3 +87,20 @@ def test_a_template_may_have_comments_and_trailing_commas(estate):
 def test_sql_that_is_all_a_parameter_is_a_gap(estate):
     estate.write({"a.ktr": Kettle.transformation({"in": {"type": "TableInput", "sql": "${QUERY}"}})}).harvest()
     assert "unresolved-parameter" in {gap.code for gap in estate.gaps()}
+
+
+@pytest.mark.parametrize(("code_page", "name"), [("windows-1251", "Заказ"), ("cp932", "売上表"), ("cp1252", "Größe")])
+def test_a_code_page_is_doubted_until_the_settings_give_it(estate, code_page, name):
+    estate.write({"v.sql": f"CREATE VIEW v AS SELECT a FROM [{name}]".encode(code_page)}).harvest()
+    assert [gap.code for gap in estate.gaps()] == ["assumed-encoding"]
+    estate.configure(f"[sources.estate]\npath = 'estate'\nencoding = '{code_page}'").harvest()
+    assert (estate.flows(), estate.gaps()) == ({f"{name}.a -> v.a"}, [])
+
+
+def test_a_code_page_does_not_matter_in_a_comment(estate):
+    estate.write({"v.sql": "CREATE VIEW v AS SELECT a FROM t -- Заказ".encode("cp1251")}).harvest()
+    assert estate.gaps() == []
+
+
+def test_an_unknown_encoding_is_refused(estate):
+    assert "no encoding ANSI-1251" in estate.configure("encoding = 'ANSI-1251'").run("harvest", ".", status=2).stderr
