@@ -6,15 +6,17 @@ Each folder is one estate, and is harvested whole. A column's value flows are fo
 layer of cubes, models and reports, or stop. Each column then has one outcome:
 
 reached    A flow arrives at a table, view or function that the estate declares.
-outside    The estate does not hold the source. Flows arrive only at files, or at objects whose name the estate
-           declares in no database; or they stop at an object that reads and calls only such objects; or a gap says
-           that the rows come from an application, a service or a file that is not there.
+outside    The estate does not hold the source. Flows arrive only at files, or at objects that it does not declare; or
+           they stop at an object that reads and calls only such objects; or a gap says that the rows come from an
+           application, a service or a file that is not there.
 filled     It has no source by definition, and says so: a count of rows, a constant, a generated date.
-twin       Flows arrive only at undeclared objects, yet the estate declares one of the same name somewhere.
+twin       Flows arrive only at undeclared objects, of which the estate may hold the definition under another name:
+           it declares a namesake in the same database, or in one that has most of what is used in this one.
 gap        Flows stop short of a source that the estate may hold, and a gap on the way says why.
 silent     Flows stop, and nothing says why. Constants and counts that are not marked as such fall here.
 
-An estate "holds the source" of every column but those that are outside or filled, so any doubt counts against us.
+An estate "holds the source" of every column but those that are outside or filled, so a doubt counts as a miss. A twin
+is a database that the files call by two names, which only a setting may join, so the share is also given without them.
 """
 
 import argparse
@@ -24,7 +26,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from benchmarks.harness import gleanline
-from gleanline.records import PLACE, ROWSET, VALUE
+from gleanline.records import VALUE
 from gleanline.repository.snapshot import Node, Snapshot
 from gleanline.repository.store import Repository
 from gleanline.settings import Workspace
@@ -53,8 +55,7 @@ class Lineage:
         for gap in snapshot.gaps():
             if gap.code not in _BESIDE_THE_POINT:
                 self._gaps[gap.node].add(gap.code)
-        objects = (node for node in self.nodes.values() if not node.column and node.kind not in (PLACE, ROWSET))
-        self._declared = {_name(node) for node in objects if node.status == "declared"}
+        self._twins = _find_twins([n for n in self.nodes.values() if not n.column and n.kind in (*_SOURCES, *KINDS)])
 
     def columns(self, kinds: Iterable[str]) -> list[Node]:
         found = (node for node in self.nodes.values() if node.column and node.kind in kinds)
@@ -80,7 +81,7 @@ class Lineage:
         return "outside" if is_outside else "gap", codes
 
     def _holds(self, objects: list[Node]) -> bool:
-        return any(_name(node) in self._declared for node in objects)
+        return any(node.status == "declared" or node.id in self._twins for node in objects)
 
     def _trail(self, column: Node) -> list[Node]:
         """The column and those upstream of it, as far as the first that lie outside the layer."""
@@ -102,8 +103,24 @@ class Lineage:
         return found
 
 
-def _name(node: Node) -> tuple[bool, str]:
-    return node.kind in KINDS, node.object.casefold()
+def _find_twins(objects: list[Node]) -> set[int]:
+    homes: dict[str, set[int]] = defaultdict(set)  # the databases that declare a name
+    missing: dict[int, list[Node]] = defaultdict(list)  # by database
+    for node in objects:
+        if node.status == "declared":
+            homes[_name(node)].add(node.place)
+        elif node.kind != "file" and node.schema.casefold() not in ("sys", "information_schema"):
+            missing[node.place].append(node)
+    twins = set()
+    for place, nodes in missing.items():
+        counts = Counter(home for node in nodes for home in homes[_name(node)])
+        alike = {place} | {home for home, count in counts.items() if 2 * count > len(nodes)}
+        twins |= {node.id for node in nodes if homes[_name(node)] & alike}
+    return twins
+
+
+def _name(node: Node) -> str:
+    return f"{node.kind in KINDS} {node.object.casefold()}"
 
 
 def harvest(estate: Path, folder: Path) -> Lineage:
@@ -116,7 +133,10 @@ def harvest(estate: Path, folder: Path) -> Lineage:
 
 def describe(name: str, counts: Counter[str]) -> str:
     held = counts.total() - counts["outside"] - counts["filled"]
-    share = f"{100 * counts['reached'] / held:.1f}%" if held else "-"
+    shares = dict.fromkeys(
+        f"{100 * counts['reached'] / whole:.1f}%" for whole in (held, held - counts["twin"]) if whole
+    )
+    share = ", and without twins ".join(shares) or "-"
     others = ", ".join(f"{outcome} {counts[outcome]}" for outcome in OUTCOMES[1:] if counts[outcome])
     return f"{name}: {counts['reached']} of {held} reach a source that is held ({share}); {others or 'no others'}"
 
