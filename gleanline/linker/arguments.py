@@ -83,6 +83,6 @@ def substitute_rows(rows: Rows, bindings: Bindings) -> Rows:
     columns = [(name, substitute(value, bindings)) for name, value in rows.columns]
     filters = substitute(Value({}, rows.filters), bindings).filters
     openings = tuple(
-        Opening(substitute(s, bindings) if isinstance(s, Value) else s, flags) for s, flags in rows.openings
+        Opening(substitute(s, bindings) if isinstance(s, Value) else s, flags) for s, flags, _ in rows.openings
     )
     return Rows(columns, filters, openings, rows.tables, rows.layout)

@@ -96,12 +96,17 @@ class Catalog:
         if not matches and place.connection.system == "tool":  # deployed together, though kept in another folder
             elsewhere = self._ask(anywhere_question(unit.env, group, name))
             matches = _nearest([entry for entry in elsewhere if entry.schema == ref.schema.casefold()], place, unit)
+        if not matches and group in ("cube", "dimension"):  # XMLA commands use the id, which a rename leaves alone
+            matches = [entry for entry in self._ask(members_question(place.id, group)) if self._id_of(entry) == name]
         if matches:
             return self.declared(matches[0].unit, matches[0].position)
         key = place, ref.kind, ref.schema, ref.name
         if key not in self._inferred:
             self._inferred[key] = self._entity(ref, place, unit)
         return self._inferred[key]
+
+    def _id_of(self, entry: Entry) -> str:
+        return self.load(entry.unit.id).declarations[entry.position].attributes.get("id", "").casefold()
 
     def _ask(self, question: str) -> list[Entry]:
         self.asked.add(question)

@@ -73,6 +73,12 @@ class Estate:
         self.objects: dict[str, list[Entry]] = defaultdict(list)
         # For each unit, the declarations that lost, with what won; or None, where it was their parent that lost.
         self.losers: dict[int, dict[int, Entry | None]] = defaultdict(dict)
+        # The tables of a database are many, so they are listed only if a pattern may ask for them.
+        self._lists_tables = any(
+            "*" in name and unit.summary.connections[at].system == "sql"
+            for unit in self.units
+            for at, _, name in unit.summary.mentions
+        )
         entries = []
         for unit in self.units:
             places = [self.places.place(connection, unit) for connection in unit.summary.connections]
@@ -99,8 +105,9 @@ class Estate:
                 self.losers[unit.id][entry.position] = winner
                 continue
             self.objects[object_question(entry.place, found.family, found.name)].append(entry)
-            if found.family != "sql":
+            if found.family != "sql" or self._lists_tables:
                 self.objects[members_question(entry.place, found.family)].append(entry)
+            if found.family != "sql":
                 self.objects[anywhere_question(unit.env, found.family, found.name)].append(entry)
 
     def answers(self) -> dict[str, str]:

@@ -156,7 +156,8 @@ class Frame:
             return NOTHING
         values = [
             (source if isinstance(source, Value) else self.note_read(self.unlisted(source, name))).through(flags=flags)
-            for source, flags in openings
+            for source, flags, without in openings
+            if name.casefold() not in without
         ]
         return either(values)
 

@@ -29,7 +29,7 @@ def by_position(frame: Frame, target: Rows, rows: Rows, label: str, names: list[
     others = frame.opened(rows.openings, OTHERS)
     if not (others.sources or any(value.nodes() for _, value in rows.columns)):
         return Match([(name, NOTHING) for name in names or ()])
-    from_file = all(isinstance(source, Entity) and source.kind == "file" for source, _ in rows.openings)
+    from_file = all(isinstance(source, Entity) and source.kind == "file" for source, *_ in rows.openings)
     if target.openings != UNLISTED.openings and not (names and from_file):
         reason = f"columns are written to {label} by position, and those on one side are not known"
         frame.gap("unknown-columns", reason, "Harvest the definitions of the tables involved.")

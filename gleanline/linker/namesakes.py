@@ -19,7 +19,7 @@ class Namesakes:
         self._uses: list[tuple[UnitInfo, dict[int, Connection]]] = []
         self._spellings: dict[str, str] = {}
         self._files: set[str] = set()  # the folders of the models that live in a file of this name
-        self._declared = False  # by anything else
+        self._declaring: set[str] = set()  # the servers on which anything else declares something
         self._apart = False  # whether each server has a place of its own
         self._remote: set[str] = set()  # otherwise, the servers that do
         self._joins: dict[str, str] = {}  # the servers that share the place of another
@@ -30,14 +30,15 @@ class Namesakes:
 
     @property
     def _crowded(self) -> bool:
-        return len(self._files) + self._declared > 1
+        return len(self._files) + bool(self._declaring) > 1
 
     def admit(self, unit: UnitInfo, connections: dict[int, Connection]) -> None:
         """`connections` are those of the unit that have this name, by their positions in its summary."""
         self._files |= {found.server.casefold() for found in connections.values() if found.basis == "local"}
         if shared := {position: found for position, found in connections.items() if found.basis != "local"}:
             self._uses.append((unit, shared))
-            self._declared = self._declared or any(found.connection in shared for found in unit.summary.declared)
+            declaring = shared.keys() & {found.connection for found in unit.summary.declared}
+            self._declaring |= {shared[position].server.casefold() for position in declaring}
             for found in shared.values():
                 self._spellings.setdefault(found.server.casefold(), found.server)
 
@@ -59,7 +60,7 @@ class Namesakes:
         if len(self._spellings) < 2:
             return
         if first.system == "tool":
-            if len(self._spellings.keys() - {""}) > 1:
+            if len(self._spellings.keys() - {""} | self._declaring) > 1:
                 self._apart, self.reason = True, self.reason or "they are different folders"
         elif first.system == "file":
             self._decide_files()

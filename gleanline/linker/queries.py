@@ -108,7 +108,7 @@ class Scope(Names):
             if lateral:
                 self.aliases[item.name.casefold()] = columns[-1][1]
         guess = GUESS if len(openings) > 1 and len(self.sources) > 1 else 0
-        return columns, tuple(Opening(source, flags | guess) for source, flags in openings)
+        return columns, tuple(one._replace(flags=one.flags | guess) for one in openings)
 
     def expr(self, expr: ir.Expr) -> Value:
         terms = expr.values

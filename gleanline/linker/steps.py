@@ -6,8 +6,9 @@ from gleanline.linker.calls import first_result
 from gleanline.linker.catalog import Entity
 from gleanline.linker.choices import choose
 from gleanline.linker.frame import Frame
-from gleanline.linker.matching import Match, by_position
+from gleanline.linker.matching import Match, by_position, writable
 from gleanline.linker.mishaps import Contained
+from gleanline.linker.patterns import is_pattern, paired_tables
 from gleanline.linker.state import State
 from gleanline.linker.statements import execute
 from gleanline.linker.values import (
@@ -38,6 +39,7 @@ class Steps:
         self._rows: list[Rows] = []
         self._sessions: dict[int, dict[str, Rows]] = {}
         self._databases: dict[facts.Ref, Rows] = {}
+        self._patterns: dict[int, facts.Ref] = {}  # by the position of the step that reads them
 
     def skip(self) -> None:
         self._rows.append(EMPTY)
@@ -52,6 +54,12 @@ class Steps:
         match step:
             case facts.Derive():
                 rows = self._derive(frame, step)
+            case facts.Read() if is_pattern(step.ref):
+                self._patterns[len(self._rows) - 1] = step.ref
+            case facts.Write() if step.rows in self._patterns:
+                for source, target in paired_tables(frame, self._patterns[step.rows], step.ref):
+                    read = self._read(frame, facts.Read(step.owner, step.line, source))
+                    self._write(frame, replace(step, ref=target), read)
             case facts.Read():
                 rows = self._read(frame, step)
             case facts.Expect():
@@ -61,7 +69,7 @@ class Steps:
             case facts.Run():
                 rows = self._run(frame, step)
             case facts.Write():
-                self._write(frame, step)
+                self._write(frame, step, self._rows[step.rows])
             case facts.Use():
                 entity = frame.find(step.ref)
                 frame.touch(entity, step.access)
@@ -135,7 +143,8 @@ class Steps:
             key = field.name.casefold()
             columns[key if step.keep or key not in columns else f"{key}\0{at}"] = field.name, value
         filters = drawn.filters.union(*(self._pick(frame, pick, step.inputs).nodes() for pick in step.filters))
-        return Rows(list(columns.values()), filters, drawn.openings if step.keep else (), drawn.tables)
+        openings = tuple(one._replace(without=one.without | dropped) for one in drawn.openings if step.keep)
+        return Rows(list(columns.values()), filters, openings, drawn.tables)
 
     def _field(self, frame: Frame, field: facts.Field, inputs: list[facts.Rows]) -> Value:
         value = either([self._pick(frame, pick, inputs) for pick in field.sources])
@@ -172,14 +181,18 @@ class Steps:
             frame.gap("unknown-column", f"the rows that it reads have no column {named}")
         return (value or NOTHING).filtered(NO_FILTERS if pick.rows in inputs else rows.filters)
 
-    def _write(self, frame: Frame, step: facts.Write) -> None:
-        entity, rows = frame.find(step.ref), self._rows[step.rows]
+    def _write(self, frame: Frame, step: facts.Write, rows: Rows) -> None:
+        entity = frame.find(step.ref)
         target = frame.stored(entity)
         if step.match == "position":
             match = by_position(frame, target, rows, entity.label)
         elif step.match == "name" and target.columns:
-            shared = [name for name, _ in target.columns if rows.openings or name.casefold() in rows.index]
+            shared = [name for name, _ in target.columns if name.casefold() in rows.index]
             match = Match([(name, frame.column(rows, name) or NOTHING) for name in shared])
+            # Whether a source with no definition has the target's other columns is not known.
+            for name in writable(target) if rows.openings else ():
+                if name not in shared and (value := frame.opened(rows.openings, name)).sources:
+                    match.columns.append((name, value.through(flags=GUESS)))
         else:
             # A table takes only the names that it has, and which those are is not known here.
             flags = GUESS if step.match == "name" and entity.kind == "table" else 0

@@ -93,6 +93,7 @@ class Opening(NamedTuple):
 
     source: Entity | Value
     flags: int = 0
+    without: frozenset[str] = frozenset()  # the names that a step has dropped or renamed, in lower case
 
 
 class Layout(NamedTuple):
@@ -125,7 +126,7 @@ class Rows(Struct, eq=False):
 
     def holds_data(self) -> bool:
         """Whether it is more than a message or a status."""
-        opened = any(source is not NOTHING for source, _ in self.openings)
+        opened = any(source is not NOTHING for source, *_ in self.openings)
         return opened or any(value.sources or value.filters for _, value in self.columns)
 
     def having(self, columns: Sequence[tuple[str, Value]], filters: frozenset[int] = NO_FILTERS) -> Rows:
@@ -146,7 +147,7 @@ class Rows(Struct, eq=False):
 
     def guessed(self) -> Rows:
         columns = [(name, value.through(flags=GUESS)) for name, value in self.columns]
-        openings = tuple(Opening(source, flags | GUESS) for source, flags in self.openings)
+        openings = tuple(one._replace(flags=one.flags | GUESS) for one in self.openings)
         return Rows(columns, self.filters, openings, self.tables, self.layout)
 
     def through(self, step: str) -> Rows:

@@ -26,6 +26,7 @@ _TOOL_PARAMETER = re.compile(r"'[^']*'|--.*|\$\$(\w+)(\.?)")
 _DOLLAR_QUOTED = re.compile(r"\b(?:AS|DO)\s*\$\$", re.IGNORECASE)
 _UNKNOWN_STATEMENT = re.compile(rf"(?:\A|;)\s*+{ir.HOLE}++\s*+(?:;|\Z)")
 _MAX_EMBEDDING = 3
+_OTHER_DIALECTS, _MAX_RETRIED = ("snowflake", "db2", "oracle", "postgres"), 100_000
 
 
 def compile_script(
@@ -43,7 +44,34 @@ def compile_script(
 
     `depth` counts the strings that the text stands in. Passwords are removed before anything is kept.
     """
-    expansion = Expansion(text, variables or {}, include)
+    script = _compile_as(dialect, text, first_line, one_line, database, variables or {}, include, depth)
+    # T-SQL is only assumed of a DSN or a linked server, so SQL in a tool or a string may be another product's.
+    if dialect == "tsql" and one_line and "sql-unparsed" in _untraced(script) and _may_be_foreign(text):
+        others = (_compile_as(other, text, first_line, True, database, {}, None, depth) for other in _OTHER_DIALECTS)
+        return next((other for other in others if not _untraced(other)), script)
+    return script
+
+
+def _untraced(script: ir.Script) -> set[str]:
+    return {found.code for found in script.statements if isinstance(found, ir.Untraced)}
+
+
+def _may_be_foreign(text: str) -> bool:
+    """Other dialects would take a name in brackets for an array."""
+    return len(text) < _MAX_RETRIED and "[" not in text and ir.HOLE not in text
+
+
+def _compile_as(
+    dialect: str,
+    text: str,
+    first_line: int,
+    one_line: bool,
+    database: str,
+    variables: Mapping[str, str],
+    include: Include | None,
+    depth: int,
+) -> ir.Script:
+    expansion = Expansion(text, variables, include)
     batch = Batch(dialect, database, ROWSETS)
     script = batch.script
 

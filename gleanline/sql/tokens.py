@@ -71,6 +71,9 @@ def tokenizer_for(name: str) -> Tokenizer:
 
     class Plain(dialect.tokenizer_class):  # type: ignore[misc, name-defined]
         COMMANDS: ClassVar[set[TokenType]] = set()
+        SINGLE_TOKENS: ClassVar = {  # a name in DB2 may hold a #
+            sign: kind for sign, kind in dialect.tokenizer_class.SINGLE_TOKENS.items() if (name, sign) != ("db2", "#")
+        }
         KEYWORDS: ClassVar = {w: k for w, k in dialect.tokenizer_class.KEYWORDS.items() if k is not TokenType.HINT}
 
     return Plain(dialect)
