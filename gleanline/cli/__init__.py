@@ -1,13 +1,13 @@
-"""The command line. Every command imports these modules, so each imports what is slow only when it runs."""
+"""The command line. `--help` imports all of these modules, so each imports what is slow only when it runs."""
 
 import gc
 import io
 import os
-import pkgutil
 import sys
 from importlib import import_module
 
 from gleanline.cli.app import app as application
+from gleanline.cli.menu import modules_for
 from gleanline.errors import GleanlineError
 from gleanline.plugins.secrets import redact
 
@@ -16,8 +16,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a legacy console cannot show every name
             stream.reconfigure(errors="backslashreplace")
-    for module in pkgutil.iter_modules(__path__):  # each registers its commands
-        import_module(f"{__name__}.{module.name}")
+    for module in modules_for("".join(sys.argv[1:2])):  # each registers its commands
+        import_module(f"{__name__}.{module}")
     try:
         application(prog_name="gleanline")
     except GleanlineError as error:

@@ -8,11 +8,14 @@ from typing import Annotated
 import typer
 
 from gleanline import __version__
+from gleanline.cli.menu import Menu
 from gleanline.repository.snapshot import Snapshot
 from gleanline.repository.store import Repository
 from gleanline.settings import Workspace
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    cls=Menu, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 
 
 class Format(StrEnum):
