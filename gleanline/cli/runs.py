@@ -1,6 +1,6 @@
 """`runs`, and `export metrics`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -14,7 +14,7 @@ from gleanline.cli.app import Format, FormatOption, app, opened
 from gleanline.cli.exporting import Url, export
 from gleanline.cli.output import counted, note, print_rows
 from gleanline.errors import UsageError, suggest
-from gleanline.repository.names import resolve
+from gleanline.repository.names import candidates, resolve
 from gleanline.repository.snapshot import NAME_COLUMNS, Node, Snapshot
 from gleanline.settings import Workspace
 from gleanline.settings.operations import LogSettings
@@ -32,9 +32,10 @@ class _ListByDefault(TyperGroup):
 runs = typer.Typer(cls=_ListByDefault, help="What actually ran. `runs NAME` is short for `runs list NAME`.")
 app.add_typer(runs, name="runs")
 
-Subject = Annotated[str, typer.Argument(help="A package, or a table that packages load.")]
+Subject = Annotated[str, typer.Argument(help="A package, a task, a table, or a cube or report.")]
 Since = Annotated[datetime | None, typer.Option(metavar="DATE", help="Only runs that started since then.")]
 Limit = Annotated[int, typer.Option(min=1, max=1_000_000, help="How many runs at most.")]
+_LOADING, _DRAWING = ("package", "task", "table", "view", "file"), ("cube", "dimension", "model", "report")
 _RUN = ("started", "package", "outcome", "seconds", "rows", "errors", "execution")
 
 
@@ -81,26 +82,37 @@ def _log(given: str, known: dict[str, LogSettings], timezone: str, day_first: bo
 
 @runs.command("list")
 def list_runs(name: Subject = "", since: Since = None, limit: Limit = 50, form: FormatOption = Format.table) -> None:
-    """The latest runs. For a table: when it was loaded, and by what."""
-    from gleanline.operations.runs.loads import last_good_load, loaders, loads
-    from gleanline.operations.times import local
+    """The latest runs. For a table: when it was loaded, and by what. For a cube or report: how old its data is."""
+    from gleanline.operations.runs.freshness import freshness
+    from gleanline.operations.runs.history import task_row
 
     with _history() as (_, history):
-        table = _table(history, name)
-        if table is None:
+        node = _subject(history, name) if name else None
+        if node is None or node.kind == "package":
             found = history.runs(*_conditions(history, name, since), limit=limit)
-            rows = [run.row() | history.version(run)._asdict() for run in found]
-            print_rows(rows, (*_RUN, "version"), form)
-            return
-        recent = loads(history, table, *_conditions(history, "", since), limit=limit)
-        if good := last_good_load(history, table):
-            note(f"{table.name} was last loaded at {local(good.ended)} by {good.run.name}: {', '.join(good.tasks)}.")
+            print_rows([run.row() | history.version(run)._asdict() for run in found], (*_RUN, "version"), form)
+        elif node.kind == "task":
+            own = history.of_task(node, history.runs(*_conditions(history, name, since), limit=limit))
+            print_rows([task_row(*pair) for pair in own], (*_RUN[:2], "task", *_RUN[2:]), form)
+        elif _loading(history, node):
+            _print_loads(history, node, _conditions(history, "", since), limit, form)
         else:
-            writers = loaders(history, table)
-            note(f"The logs have no good load of {table.name}." if writers else f"No package writes {table.name}.")
-        print_rows(
-            (load.row() for load in recent), ("started", "package", "tasks", "outcome", "rows", "execution"), form
-        )
+            rows = list(freshness(history, node))
+            note(f"No package writes {node.name}{'. It draws on these tables' if rows else ', or what it draws on'}.")
+            print_rows(rows, ("table", "last_loaded", "package", "last_outcome"), form)
+
+
+def _print_loads(history: "History", table: Node, conditions: list["Condition"], limit: int, form: Format) -> None:
+    from gleanline.operations.runs.loads import last_good_load, loads
+    from gleanline.operations.times import local
+
+    if good := last_good_load(history, table):
+        note(f"{table.name} was last loaded at {local(good.ended)} by {good.run.name}: {', '.join(good.tasks)}.")
+    else:
+        writers = sorted(history.ties.harvested[key].object for key in _loading(history, table))
+        note(f"The logs have no good load of {table.name}, which is written by {', '.join(writers)}.")
+    rows = (load.row() for load in loads(history, table, *conditions, limit=limit))
+    print_rows(rows, ("started", "package", "tasks", "outcome", "rows", "execution"), form)
 
 
 @runs.command()
@@ -209,23 +221,32 @@ def _subject(history: "History", name: str) -> Node | None:
     """None for a package that only the logs know."""
     if history.logged_only(name):
         return None
-    node = resolve(history.snapshot, name, lambda node: node.kind in ("package", "task", "table", "view", "file"))
-    node = history.snapshot.node(node.parent) if node.column else node
-    return history.ties.package_of(node) or node
+    for kinds in (_LOADING, (*_LOADING, *_DRAWING)):  # a table beats the cube of its name
+        if candidates(history.snapshot, name, _of_kind(kinds)):
+            break
+    node = resolve(history.snapshot, name, _of_kind(kinds))
+    return history.snapshot.node(node.parent) if node.column else node
 
 
-def _table(history: "History", name: str) -> Node | None:
-    node = _subject(history, name) if name else None
-    return node if node and node.kind != "package" else None
+def _of_kind(kinds: tuple[str, ...]) -> Callable[[Node], bool]:
+    return lambda node: node.kind in kinds
+
+
+def _loading(history: "History", table: Node) -> list[int]:
+    from gleanline.operations.runs.loads import loaders
+
+    return list(loaders(history, table))
 
 
 def _conditions(history: "History", name: str, since: datetime | None) -> list["Condition"]:
-    from gleanline.operations.runs.loads import loaders
+    """The runs of a package; of the package of a task; or of those that load a table, or what a report draws on."""
+    from gleanline.operations.runs.freshness import upstream_tables
 
     found = [history.since(since)] if since else []
     if not name:
         return found
     if not (node := _subject(history, name)):
         return [*found, history.of_logged(history.logged_only(name))]
-    packages = [node.id] if node.kind == "package" else loaders(history, node)
-    return [*found, history.of_logged([key for package in packages for key in history.ties.logged_as(package)])]
+    packages = [package.id] if (package := history.ties.package_of(node)) else _loading(history, node)
+    packages = packages or [key for table in upstream_tables(history, node) for key in _loading(history, table)]
+    return [*found, history.of_logged([key for one in packages for key in history.ties.logged_as(one)])]

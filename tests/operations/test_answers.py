@@ -19,7 +19,7 @@ from gleanline.operations.runs.marts import export
 from gleanline.presentation.sections import PROVIDERS
 from gleanline.repository import people
 from gleanline.repository.names import resolve
-from gleanline.settings.operations import ProfileSettings
+from gleanline.settings.operations import ProfileSettings, Threshold
 from tests.operations.logs import guid_of, harvest, history, outcomes, run, text
 
 
@@ -58,6 +58,27 @@ def test_a_failure_makes_stale_only_what_was_not_loaded_until_the_next_good_run(
     log(example, run(23))
     assert stale_names(example) == set()
     assert "Stale: a load failed" not in panels(example, "[Monthly Sales]")
+
+
+def test_runs_answers_for_a_task_and_for_a_report(example):
+    log(example, run(20) + run(21, "Load facts"))
+    assert [(row["outcome"], row["seconds"]) for row in example.rows("runs", "Stage sales")] == [("succeeded", 10)] * 2
+    drawn = {
+        row["table"].rpartition("Warehouse.")[2]: (row["execution"], row["last_outcome"])
+        for row in example.rows("runs", "Monthly Sales")
+    }
+    assert drawn["dw.FactSale"] == (guid_of("day 20"), "failed")
+    assert drawn["stage.Sale"] == (guid_of("day 21"), "succeeded")
+    assert [row["task"] for row in example.rows("runs", "failures", "Monthly Sales")] == ["Load facts"]
+
+
+def test_a_failed_check_shows_on_its_column(example):
+    checks = [Threshold("null_ratio", ["Country"], max=0), Threshold("candidate_key", ["CustomerId"], min=1)]
+    with example.repository() as repository:
+        take(example.workspace, repository, ProfileSettings(path=str(EXAMPLE / "operations"), checks=checks))
+    (said,) = panels(example, "DimCustomer.CustomerId")["A data check failed"].facts.values()
+    assert said.startswith("strength is 0.989") and said.endswith("below 1")
+    assert "A data check failed" not in panels(example, "DimCustomer.Country")
 
 
 def test_a_log_of_packages_alone_counts_all_their_tables_as_not_loaded(example):

@@ -11,6 +11,7 @@ from gleanline.errors import InputError
 from gleanline.operations.profiles.history import of_node, take
 from gleanline.operations.profiles.importing import read_profiles
 from gleanline.operations.profiles.panels import profile_sections
+from gleanline.operations.profiles.wording import summary
 from gleanline.orchestration.assembly import assemble
 from gleanline.orchestration.site import Site
 from gleanline.repository import people
@@ -154,3 +155,16 @@ def test_thresholds_and_failed_loads_are_asset_checks_that_list_what_is_downstre
         assert any("Monthly Sales" in record.data["name"] for record in checks[name].metadata[listed].records)
     assert "Norway" not in str(results[1].all_events)
     assert "is 0.5, above 0.1. Downstream" in example.run("profile", status=1).stderr
+
+
+@pytest.mark.parametrize(("uncounted", "rows"), [(1, 1284), (99, None)])
+def test_an_imported_profile_that_counted_no_rows(uncounted, rows):
+    """The task writes -1 for the number of rows."""
+    data = (
+        (EXAMPLE / "operations/DimCustomer.xml").read_bytes().replace(b'RowCount="1284"', b'RowCount="-1"', uncounted)
+    )
+    assert b'"-1"' in data
+    (results,) = read_profiles(data).values()
+    assert {result.figures["rows"] for result in results} == {rows}
+    assert results[0].figures["null_ratio"] == 0
+    assert "98.91% unique" in map(summary, results)

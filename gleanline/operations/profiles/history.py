@@ -11,6 +11,7 @@ from gleanline.errors import InputError, UsageError
 from gleanline.identity import family, ident
 from gleanline.interchange.files import read_bytes
 from gleanline.operations.profiles.importing import NotProfileError, read_profiles
+from gleanline.operations.profiles.limits import figure_of, note_limits
 from gleanline.operations.profiles.measuring import measure
 from gleanline.operations.profiles.model import Result
 from gleanline.plugins import split_name
@@ -35,19 +36,21 @@ class Profile(NamedTuple):
 
 def take(workspace: Workspace, repository: Repository, request: ProfileSettings) -> list[Profile]:
     """Measure a table or import files, oldest first. What comes back is what was stored, without sensitive values."""
+    for check in request.checks:  # a mistyped one is refused before the scan
+        figure_of(check)
     alias = _harvested_name(repository, request.known_as) if request.known_as else None
     if not request.path:
         table, results = measure(request, workspace.folder)
         now = datetime.now(UTC).replace(tzinfo=None)
         measured = [Profile(alias or table, now, result) for result in results]
-        return _store(repository, workspace.settings, measured, 0, table, request.sensitive)
+        return _store(repository, workspace.settings, measured, 0, table, request)
     taken = []
     for found, digest in _imported(workspace.folder / request.path):
         if alias and len({profile.table for profile in found}) > 1:
             raise UsageError(f"{request.path} profiles several tables, so it cannot be taken as {request.known_as}.")
         named = [profile._replace(table=alias or profile.table) for profile in found]
         real = found[0].table if alias else None
-        taken += _store(repository, workspace.settings, named, ident(digest, alias), real, request.sensitive)
+        taken += _store(repository, workspace.settings, named, ident(digest, alias), real, request)
     return taken
 
 
@@ -78,15 +81,16 @@ def _store(
     found: list[Profile],
     origin: int,
     real: TableName | None,
-    marked: list[str],
+    request: ProfileSettings,
 ) -> list[Profile]:
     """A file that was imported before is not stored again.
 
-    `real` is the name that the table has on its server, and `marked` are the columns that a user called sensitive.
+    `real` is the name that the table has on its server.
     """
     with repository.writing() as connection:
-        guard = adopt(connection, settings, [(one.table, column) for one in found for column in marked])
+        guard = adopt(connection, settings, [(one.table, column) for one in found for column in request.sensitive])
         for table, _, result in found:
+            note_limits(result, request.checks)
             if result.contents and any(guard.withholds(name, result.columns) for name in {table, real or table}):
                 result.contents = None
         if not (origin and connection.scalar(sa.select(profiles.c.id).where(profiles.c.origin == origin).limit(1))):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from gleanline.operations.profiles import model
 from gleanline.operations.profiles.history import Profile, latest, of_node
+from gleanline.operations.profiles.limits import breaches
 from gleanline.operations.profiles.wording import percent, shown, summary
 from gleanline.operations.times import minute
 from gleanline.presentation.sections import Section, Series, Table
@@ -16,9 +17,17 @@ _TRENDS += [(model.STATISTICS, "mean", "Mean", 1)]
 
 def profile_sections(snapshot: Snapshot, node: Node) -> Iterator[Section]:
     if found := of_node(snapshot, node):
+        if failed := {
+            _subject(one.result): "\n".join(said) for one in latest(found) if (said := [*breaches(one.result)])
+        }:
+            yield Section("A data check failed", failed)
         section = _of_column(found) if node.column else _of_table(found)
         section.facts = {"Taken": minute(found[-1].taken)} | section.facts
         yield section
+
+
+def _subject(result: model.Result) -> str:
+    return f"{', '.join(result.columns)}: {result.profile.replace('_', ' ')}"
 
 
 def _title(result: model.Result) -> str:
@@ -44,7 +53,8 @@ def _of_column(found: list[Profile]) -> Section:
 
 
 def _of_table(found: list[Profile]) -> Section:
-    counted = [one for one in found if one.result.profile != model.INCLUSION]  # which leaves nulls out
+    known = [one for one in found if one.result.figures["rows"] is not None]
+    counted = [one for one in known if one.result.profile != model.INCLUSION]  # which leaves nulls out
     sizes = {one.taken: one.result.figures.get("sampled_from", one.result.figures["rows"]) for one in counted}
     section = Section("Data profile", {"Rows": f"{sizes[max(sizes)]:,}"} if sizes else {})
     if len(sizes) > 1:

@@ -28,7 +28,7 @@ def shown(value: Any) -> str:
 
 def summary(result: Result) -> str:
     row = result.row()
-    if not row["rows"]:
+    if row["rows"] == 0:
         return "no rows"
     sampled = f"sample of {row['rows']:,} rows" if "sampled_from" in row else ""
     return "; ".join(filter(None, (_main(row), _examples(row), WITHHELD * (result.contents is None), sampled)))
@@ -37,7 +37,8 @@ def summary(result: Result) -> str:
 def _main(row: dict[str, Any]) -> str:
     match row["profile"]:
         case model.NULLS:
-            return f"{percent(row['null_ratio'])} null, {row['nulls']:,} of {row['rows']:,}"
+            counts = f", {row['nulls']:,} of {row['rows']:,}" if row["rows"] else ""
+            return f"{percent(row['null_ratio'])} null{counts}"
         case model.LENGTHS if row["max_length"] is not None:
             return f"{row['min_length']} to {row['max_length']} characters"
         case model.STATISTICS if row.get("min") is not None:

@@ -56,6 +56,19 @@ class Run:
         }
 
 
+def task_row(run: Run, logged: Any) -> dict[str, Any]:
+    """A run's row, with the figures of one of its tasks."""
+    return run.row() | {
+        "task": logged.name,
+        "started": local(logged.started),
+        "ended": local(logged.ended),
+        "outcome": run.outcome if logged.outcome == RUNNING else logged.outcome,
+        "seconds": round(logged.seconds, 3) if logged.times else None,
+        "rows": logged.rows_written,
+        "errors": logged.errors,
+    }
+
+
 class Version(NamedTuple):
     version: str
     version_guid: str
@@ -120,6 +133,14 @@ class History:
 
     def tasks(self, found: Iterable[Run]) -> dict[int, list[Any]]:
         return self._parts(tasks, found)
+
+    def of_task(self, task: Node, found: list[Run]) -> list[tuple[Run, Any]]:
+        """The task's row in each of these runs that has one."""
+        logged = self.tasks(found)
+        named = (
+            (run, row, self.ties.task(run.node, row.name, row.guid)) for run in found for row in logged[run.stored.id]
+        )
+        return [(run, row) for run, row, node in named if node and node.id == task.id]
 
     def errors(self, found: Iterable[Run]) -> dict[int, list[Any]]:
         return self._parts(errors, found)

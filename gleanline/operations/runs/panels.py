@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gleanline.operations.runs.history import History
+from gleanline.operations.runs.history import History, task_row
 from gleanline.operations.runs.loads import CONSUMERS, last_good_load, loads, stale
 from gleanline.operations.times import minute
 from gleanline.presentation.sections import Section, Series, Table
@@ -46,12 +46,8 @@ def _runs(history: History, node: Node) -> Iterator[Section]:
     recent = history.runs(history.of_package(package), limit=_POINTS) if package else []
     entries: list[Entry] = [(minute(r.stored.started), r.outcome, r.seconds, r.stored.rows_written) for r in recent]
     if node.kind == "task":
-        logged = history.tasks(recent)
-        rows = [row for run in recent for row in logged[run.stored.id]]
-        own = [row for row in rows if (task := history.ties.task(package, row.name, row.guid)) and task.id == node.id]
-        entries = [
-            (minute(row.started), row.outcome, row.seconds if row.times else None, row.rows_written) for row in own
-        ]
+        own = [(minute(row.started), task_row(run, row)) for run, row in history.of_task(node, recent)]
+        entries = [(at, row["outcome"], row["seconds"], row["rows"]) for at, row in own]
     if entries:
         facts = {"Last run": f"{entries[0][0]}, {entries[0][1]}"}
         if node.kind == "package" and recent[0].stored.error:

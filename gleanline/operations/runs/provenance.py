@@ -3,7 +3,7 @@
 from typing import Any
 
 from gleanline.curation.history import resolve_ever
-from gleanline.operations.runs.history import History, Run
+from gleanline.operations.runs.history import History, Run, task_row
 from gleanline.operations.runs.stamps import loading
 from gleanline.operations.runs.ties import Ties
 from gleanline.operations.times import local
@@ -28,8 +28,8 @@ def _account(history: History, run: Run, name: str) -> dict[str, Any]:
     tasks = []
     for row in sorted(history.tasks([run])[run.stored.id], key=lambda row: row.started):
         node = then.task(run.node, row.name, row.guid)
-        named = {"task": node.object if node else row.name, "started": local(row.started), "outcome": row.outcome}
-        tasks.append(named | {"seconds": round(row.seconds, 3) if row.times else None, "rows": row.rows_written})
+        figures = task_row(run, row) | {"task": node.object if node else row.name}
+        tasks.append({key: figures[key] for key in ("task", "started", "outcome", "seconds", "rows")})
     errors = history.errors([run])[run.stored.id]
     messages = [{"time": local(row.occurred), "task": row.task, "error": row.message} for row in errors]
     lineage = []
