@@ -223,3 +223,22 @@ class TestConformance(HarvesterConformance):
         for name, content in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
+
+
+def test_early_tmdl_has_its_source_directly_under_the_partition(estate):
+    partition = "\tpartition P = Query\n\t\tquery = SELECT Qty FROM dbo.Sale\n\t\tdataSource: 'My DW'\n"
+    files = {
+        "m/model.tmdl": "model Model",
+        "m/dataSources.tmdl": "dataSource 'My DW' = Provider\n\tconnectionString: Data Source=dw01;Initial Catalog=DW",
+        "m/tables/T.tmdl": "table T\n\tcolumn Units\n\t\tsourceColumn: Qty\n" + partition,
+    }
+    estate.write(files).harvest()
+    assert estate.flows(parts=("database", "column")) == {"DW.Qty -> m.Units"}
+
+
+def test_aggregations_and_hidden_columns_depend_on_their_columns(estate):
+    summed = {"name": "Sum", "alternateOf": {"baseTable": "Sale", "baseColumn": "Qty"}}
+    role = {"name": "Guests", "tablePermissions": [{"name": "Sale", "columnPermissions": [{"name": "Price"}]}]}
+    estate.write({"m.bim": bim(table("Sale", ["Qty", "Price"]), table("Agg", [summed]), roles=[role])}).harvest()
+    assert "Sale.Qty -> Agg.Sum" in estate.flows("filter")
+    assert "Price" in {row["column"] for row in estate.usage() if row["process_name"] == "Guests"}

@@ -13,6 +13,7 @@ SHARED = {
     "B": navigate("Budget"),
     "Get": '(name as text, optional schema as nullable text) as table => Db{[Schema="dbo",Item=name]}[Data]',
     "Broken": "let a = in",
+    "Unset": "null meta [IsParameterQuery=true]",
 }
 JOIN = 'Table.NestedJoin(S, {"CustomerId"}, C, {"Id"}, "Who", JoinKind.LeftOuter)'
 # A query, the value sources of its column X, and its filters.
@@ -55,6 +56,23 @@ QUERIES = [
     ("let l0 = S[Qty], " + "".join(f"l{n + 1} = {{l{n}, l{n}}}, " for n in range(60)) + "z = [X = List.Sum(l60)] in z", "Sale.Qty", ""),
     ('Table.FromRows(Json.Document(Binary.FromText("aa", BinaryEncoding.Base64)), let _t = ((type nullable text) meta [Serialized.Text = true]) in type table [X = _t])', "", ""),
     ('#table(type table [X = number, #"Y z" = text], {{List.Max(S[Qty]), "a"}})', "Sale.Qty", ""),
+    ('Table.RenameColumns(Sql.Databases(Unset){[Name="DW"]}[Data]{[Schema="dbo",Item="Sale"]}[Data], {"Qty", "X"})', "Sale.Qty", ""),
+    ('Table.RenameColumns(Db{[Schema="dbo",Item="Sale"]}[Data](List.Max(C[Id])), {"Qty", "X"})', "Sale.Qty", "Customer.Id"),
+    ('Table.RenameColumns(Table.SelectRows(Db, each [Schema] = "dbo"){[Name="Sale"]}[Data], {"Qty", "X"})', "Sale.Qty", ""),
+    ('Table.FromColumns(Table.ToColumns(S) & {{null} & List.RemoveLastN(S[Qty], 1)}, Table.ColumnNames(S) & {"X"})', "Sale.Qty", ""),
+    ('Table.RenameColumns(Table.FromRows(Table.ToRows(S), Table.ColumnNames(S)), {"Qty", "X"})', "Sale.Qty", ""),
+    ('let t = Table.RenameColumns(S[[Qty], [Price]], {"Qty", "Q"}) in Table.RenameColumns(t, List.Zip({Table.ColumnNames(t), {"X", "Y"}}))', "Sale.Qty", ""),
+    ('let t = Table.ReorderColumns(S[[Qty], [Price]], {"Price", "Qty"}) in Table.FromColumns(Table.ToColumns(t), {"X", "Y"})', "Sale.Price", ""),
+    ('Table.FromRecords(Table.TransformRows(Table.SelectRows(S, each [Id] > 0), each [X = [Qty] * 2]))', "Sale.Qty", "Sale.Id"),
+    ('Table.AddColumn(Table.SelectColumns(S, {"Qty", "Gone"}, MissingField.UseNull), "X", each [Gone] ?? [Qty])', "Sale.Qty", ""),
+    ('Table.AddColumn(S, "X", each Table.Contains(C, [Id = [CustomerId]]))', "Sale.CustomerId Customer.Id", ""),
+    ('let t = B[[City], [Jan], [Feb]] in Table.Unpivot(t, List.Select(Table.ColumnNames(t), each not Text.StartsWith(_, "C")), "M", "X")', "Budget.Jan Budget.Feb", ""),
+    ('Table.AddColumn(Table.SelectRows(Folder.Files("C:\\in"), each Text.StartsWith(Text.Lower([Name]), "pay") and [Extension] = ".csv"), "X", each Csv.Document([Content])[A])', "pay*.csv.A", ""),
+    ('Csv.Document(Web.Contents(let p = "https://example.invalid/s" in (if Text.EndsWith(p, "/") then p else p & "/") & "a%20b.csv"))', "a b.csv.X", ""),
+    ('Csv.Document(File.Contents(Unset))', "Unset.X", ""),
+    ('AzureDataExplorer.Contents("https://example.invalid", "Logs", "Events", [])', "Events.X", ""),
+    ('Salesforce.Data(){[Name="Account"]}[Data]', "Account.X", ""),
+    ('Lakehouse.Contents(null){[workspaceId="w"]}[Data]{[lakehouseId="l"]}[Data]{[Id="Visit",ItemKind="Table"]}[Data]', "Visit.X", ""),
     ("let s0 = S, " + "".join(f"s{n + 1} = Table.Buffer(s{n}), " for n in range(900)) + 'z = Table.DuplicateColumn(s900, "Qty", "X") in z', "Sale.Qty", ""),
 ]  # fmt: skip
 STRUCTURED = {
@@ -107,6 +125,7 @@ def test_an_unknown_function_leaves_a_gap_and_a_guess(estate):
         ("Db{[Item = Text.From(DateTime.LocalNow())]}[Data]", "unknown-source"),
         ("Table.RenameColumns(S, Table.ToRows(C))", "dynamic-columns"),
         ("T", "unknown-name"),
+        ('AzureDataExplorer.Contents("https://example.invalid", "Logs", "Events | take 5")', "unsupported-source"),
         (
             'Table.Combine(Table.SelectRows(Db, each [Item] = "Sale" or Text.StartsWith([Item], "Old"))[Data])',
             "unknown-source",
@@ -147,3 +166,52 @@ def test_secrets_are_not_stored(estate):
     harvest(estate, table("T", ["X"], query))
     assert sources(estate, "T.X") == {"a.csv.A"}
     assert b"s3cret" not in estate.stored_bytes()
+
+
+def test_a_column_that_a_function_renamed_is_found_by_its_spelling(estate):
+    query = 'Table.TransformColumnNames(S, each Text.Combine(Splitter.SplitTextByCharacterTransition({}, {})(_), " "))'
+    harvest(estate, table("T", ["Customer Id"], query))
+    assert [(row["source_column"], row["confidence"]) for row in estate.mappings()] == [("CustomerId", "guessed")]
+    assert codes(estate) == ["dynamic-columns"]
+
+
+def test_the_files_of_two_folders_stay_apart(estate):
+    query = 'Table.Combine(Table.AddColumn(Folder.Files("D:\\\\{}"), "T", each Csv.Document([Content]))[T])'
+    estate.write({f"{name}.bim": bim(table(name, ["Id"], query.format(name)), name=name) for name in ("Pay", "Stock")})
+    estate.harvest()
+    assert estate.flows(parts=("database", "column")) == {"Pay/*.Id -> Pay.Id", "Stock/*.Id -> Stock.Id"}
+
+
+def test_a_script_passes_columns_on_as_a_guess(estate):
+    harvest(estate, table("T", ["Qty"], 'Python.Execute("out = dataset", [dataset=S]){[Name="out"]}[Value]'))
+    assert estate.flows() == {"Sale.Qty -> T.Qty"}
+    assert codes(estate) == ["unknown-function"]
+
+
+def test_only_columns_that_have_no_source_by_definition_say_so(estate):
+    indexed = table("T", ["Qty", "N"], 'Table.AddIndexColumn(S, "N")', {"Rows": "COUNTROWS(T)", "Lost": "[Gone]"})
+    harvest(estate, indexed, table("U", ["A"], "Vendor.Tables()"))
+    with estate.snapshot() as snapshot:
+        filled = {n.column: n.attributes["filled"] for n in snapshot.nodes().values() if "filled" in n.attributes}
+    assert filled == {"N": "typed in or generated", "Rows": "a count of rows"}
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        """Cube.Transform(AnalysisServices.Databases("as01"){[Name="Base"]}[Data]{[Id="Model"]}[Data]{[Id="Model"]}[Data], {
+            {Cube.AddAndExpandDimensionColumn, "[Sale]", {"[Sale].[Day].[Day]"}, {"When"}},
+            {Cube.AddMeasureColumn, "Sum", "[Measures].[Total]"}})""",
+        """Table.RenameColumns(AnalysisServices.Database("as01", "Base",
+            [Query="SELECT {[Measures].[Total]} ON 0, [Sale].[Day].[Day].MEMBERS ON 1 FROM [Model]"]),
+            {{"[Measures].[Total]", "Sum"}, {"[Sale].[Day].[Day].[MEMBER_CAPTION]", "When"}})""",
+        """Table.RenameColumns(AnalysisServices.Database("as01", "Base",
+            [Query="EVALUATE ADDCOLUMNS(Sale, ""T"", [Total])"]), {{"[T]", "Sum"}, {"Sale[Day]", "When"}})""",
+    ],
+    ids=["browsed", "mdx", "dax"],
+)
+def test_a_model_imports_from_another(estate, query):
+    estate.write({"base.bim": bim(table("Sale", ["Day", "Qty"], measures={"Total": "SUM(Sale[Qty])"}), name="Base")})
+    harvest(estate, table("T", ["When", "Sum"], query))
+    assert {flow for flow in estate.flows() if "-> T." in flow} == {"Sale.Day -> T.When", "Sale.Total -> T.Sum"}
+    assert codes(estate) == []

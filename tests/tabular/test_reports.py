@@ -1,5 +1,6 @@
 import base64
 import json
+import struct
 
 import pytest
 
@@ -126,3 +127,21 @@ def test_a_project_report_follows_the_model_beside_it(estate):
 def test_a_damaged_model_in_a_pbix_is_refused(estate):
     estate.write({"Bad.pbix": zipped({"DataModel": b"nonsense" * 50, "Report/Layout": {}})})
     assert "its model is damaged" in estate.harvest(failing=True).failures[0][1]
+
+
+def signed(kind):
+    return f"This backup was created using {kind}.\0".encode("utf-16-le").ljust(102, b"\0")
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (signed("XPress9 compression") + (struct.pack("<II", 2**30, 1) + b"x") * 3, "more than the limit of 2 GB"),
+        (signed("multithreaded XPrs9") + struct.pack("<5Q", 2**40, 0, 0, 8, 2**21), "cut short"),
+        (zipped({"DataModel": b"x"}), "another archive"),
+    ],
+    ids=["large", "endless", "nested"],
+)
+def test_a_model_is_refused_before_it_is_unpacked(estate, model, message):
+    estate.write({"Big.pbix": zipped({"DataModel": model, "Report/Layout": {}})})
+    assert message in str(estate.harvest(failing=True).failures)

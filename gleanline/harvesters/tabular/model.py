@@ -159,9 +159,14 @@ def read_model(database: dict[str, Any]) -> Model:
     for table in model.tables:
         if not all(part.name for part in (table, *table.columns, *table.measures)):
             raise InputError(f"a table, column or measure has no name{table.name and f', in the table {table.name}'}")
-        table.columns = [column for column in table.columns if column.type != "rowNumber"]
+        table.columns = [column for column in table.columns if not _is_row_number(column)]
         table.measures += [part for measure in table.measures for part in _kpi_measures(measure)]
     return model
+
+
+def _is_row_number(column: ModelColumn) -> bool:
+    """The engine's own column. Files of 2016 do not give its type."""
+    return column.type == "rowNumber" or column.name.startswith("RowNumber-2662979B-")
 
 
 def _tidy(value: Any) -> Any:

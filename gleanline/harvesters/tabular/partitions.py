@@ -167,8 +167,6 @@ def _embedded(connection_string: str) -> Mashup:
 def _load_query(run: Run, result: Table, columns: list[ModelColumn]) -> set[str]:
     """Write the model's table, and return the columns that the query makes from no source."""
     wanted = {column.name: column.source_column or column.name for column in columns}
-    # In DirectQuery, an older model knows a column by its name in the database, even if the query renames it.
-    wanted |= {name: name for name, source in wanted.items() if name in result.columns and not result.column(source)}
     values = load(run, result, run.scope.ref, wanted)
     types = {
         c.name: _TYPES.get(c.source_provider_type.casefold()) or _TYPES.get(c.data_type.casefold(), "") for c in columns

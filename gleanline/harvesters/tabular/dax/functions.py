@@ -72,6 +72,14 @@ def _calculate(at: Evaluator, arguments: list[Node]) -> Value:
     return at.evaluate(arguments[0]).filtered(at.conditions(arguments[1:]))
 
 
+@rule("CONTAINS")
+def _contains(at: Evaluator, arguments: list[Node]) -> Value:
+    """After the table, each of its columns is followed by the value that is sought there."""
+    table = at.table(arguments[0])
+    value = blend([at.over(table).scalar(*arguments[1::2]), at.scalar(*arguments[2::2])])
+    return value.filtered(table.members() - value.sources)
+
+
 @rule("LOOKUPVALUE")
 def _look_up(at: Evaluator, arguments: list[Node]) -> Value:
     otherwise = arguments[-1:] if len(arguments) % 2 == 0 else []

@@ -2,6 +2,7 @@
 
 import re
 
+from gleanline.harvesters.tabular.powerquery.cubes import olap_query
 from gleanline.harvesters.tabular.powerquery.run import RULES, Rule, Run, rule
 from gleanline.harvesters.tabular.powerquery.storage import address
 from gleanline.harvesters.tabular.powerquery.values import (
@@ -20,7 +21,6 @@ from gleanline.harvesters.tabular.powerquery.values import (
     uniform,
     unset_parameter,
 )
-from gleanline.harvesters.tabular.queries import read_dax_query
 from gleanline.plugins import Connection, Field, parse_connection
 
 # The server of every dataflow. Its entities have a schema of their own, so that none is taken for a table.
@@ -215,7 +215,7 @@ def _native(run: Run, arguments: Arguments) -> Value:
 
 def native_query(run: Run, connection: Connection, query: str, parameters: dict[str, Value] | None = None) -> Table:
     if connection.system == "olap":
-        return _model_query(run, connection, query)
+        return olap_query(run, connection, query)
     outside_strings = "".join(query.split("'")[::2])
     if HOLE in outside_strings:
         run.gap("dynamic-sql", "part of its SQL is known only at run time")
@@ -224,10 +224,3 @@ def native_query(run: Run, connection: Connection, query: str, parameters: dict[
     fields = [Field(name, [*blend(value).sources]) for name, value in (parameters or {}).items()]
     rows = run.scope.query(query.replace(HOLE, "@unknown"), connection, fields, line=run.line)
     return run.source(rows, connection)
-
-
-def _model_query(run: Run, connection: Connection, query: str) -> Table:
-    if not re.search(r"\bEVALUATE\b", query, re.IGNORECASE):
-        run.gap("unknown-source", f"its MDX query on {connection.database} is not followed")
-        return uniform(UNKNOWN)
-    return run.source(read_dax_query(run.scope, query.replace(HOLE, "0"), connection))

@@ -6,6 +6,7 @@ from functools import partial
 from gleanline.harvesters.tabular.powerquery import (  # noqa: F401
     connectors,
     conversions,
+    cubes,
     lists,
     naming,
     reshaping,

@@ -6,6 +6,7 @@ from functools import cache
 
 from gleanline.harvesters.tabular.powerquery.run import Run, rule
 from gleanline.harvesters.tabular.powerquery.values import (
+    NULL,
     OTHER_NAMES,
     UNKNOWN,
     Arguments,
@@ -16,6 +17,7 @@ from gleanline.harvesters.tabular.powerquery.values import (
     Value,
     blend,
     distinct,
+    either,
     entries,
     names,
     optional,
@@ -31,10 +33,14 @@ def _column_names(run: Run, arguments: Arguments) -> Value:
     return Items((OTHER_NAMES, *listed) if table.rest else tuple(listed))
 
 
-@rule("Table.SelectColumns Record.SelectFields")
+@rule("Table.SelectColumns Table.FromRecords Record.SelectFields")
 def _select_columns(run: Run, arguments: Arguments) -> Value:
     table, chosen = run.table(arguments.at(0)), names(arguments.at(1))
-    return table if chosen is None else table.only(run.columns(table, chosen))
+    if chosen is None:
+        return table
+    if len(arguments) > 2:  # it says what to do about missing ones
+        return table.only({name: optional(table.column(name) or NULL) for name in chosen})
+    return table.only(run.columns(table, chosen))
 
 
 @rule("Table.RemoveColumns Record.RemoveFields")
@@ -60,7 +66,10 @@ def _rename(run: Run, arguments: Arguments) -> Value:
         run.gap("dynamic-columns", "the names that it gives its columns are known only at run time")
         return _respelled(run, table, UNKNOWN)
     renames = {text(pair[0]): text(pair[1]) for pair in pairs}
-    return table.replacing({old: {renames[old]: value} for old, value in run.columns(table, renames).items()})
+    found = run.columns(table, renames)
+    if len(arguments) > 2:  # where the old column is missing, one that has the new name stays
+        found = {old: either([optional(value), table.columns.get(renames[old], NULL)]) for old, value in found.items()}
+    return table.replacing({old: {renames[old]: value} for old, value in found.items()})
 
 
 @rule("Table.TransformColumnNames")

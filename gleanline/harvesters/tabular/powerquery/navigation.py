@@ -74,7 +74,7 @@ def _inside(run: Run, place: Place, keys: dict[str, str]) -> Value:
         case "server":
             return _in_server(run, place, keys)
         case "database" if place.connection.system == "olap":
-            return replace(place, path=name or place.path)  # first its cube, then perhaps a perspective
+            return replace(place, path=place.path or name)  # its cube, and not the perspective that comes after
         case "database":
             return _in_database(run, place, keys)
         case "folder":

@@ -132,10 +132,7 @@ class Run:
             return uniform(UNKNOWN).having({"Content": Place("file", path=f"{place.path}\\{place.pattern}")})
         if place.kind == "workbook":
             return uniform(UNKNOWN).having({"Data": self.file(place.path)})
-        what = (
-            "browses a cube" if place.connection.system == "olap" else "chooses among a database's tables at run time"
-        )
-        self.gap("unknown-source", f"it {what}, which is not followed")
+        self.gap("unknown-source", "it chooses among the tables of a database at run time")
         return uniform(UNKNOWN)
 
     def column(self, table: Table, name: str) -> Value:
@@ -154,7 +151,7 @@ class Run:
 
     def computed(self, name: str, value: Value, how: Value = UNKNOWN, *, aggregates: bool = False) -> Value:
         """Put this step on the route of a column. `how` is the function that computes it."""
-        if not isinstance(value, Scalar | Items) or not (scalar := blend(value)).picks():
+        if not isinstance(value, Scalar | Items) or not (scalar := blend(value)).sources:
             return value
         expression = mask(how.text) if isinstance(how, Function) else ""
         return self._derive(Field(name, [*scalar.sources], [*scalar.filters], expression, aggregates=aggregates))

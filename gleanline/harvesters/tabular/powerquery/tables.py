@@ -27,7 +27,7 @@ from gleanline.harvesters.tabular.powerquery.values import (
 @rule("Table.Buffer Table.StopFolding Table.FillDown Table.FillUp Table.ReverseRows Table.Repeat Table.DemoteHeaders")
 @rule("Table.WithErrorContext Table.AddKey Table.ReplaceKeys Table.ExpandListColumn Table.Range Table.AlternateRows")
 @rule("Table.RemoveRows Table.InsertRows Table.ReplaceRows Table.ReplaceErrorValues Table.First Table.Last")
-@rule("Table.SingleRow Table.ToRecords Table.FromRecords Table.Split Table.SplitAt Table.ReplacePartitionKey")
+@rule("Table.SingleRow Table.ToRecords Table.Split Table.SplitAt Table.ReplacePartitionKey")
 def _same(run: Run, arguments: Arguments) -> Value:
     table = run.table(arguments.at(0))
     run.columns(table, names(arguments.at(1)) or ())

@@ -53,12 +53,13 @@ class Rest:
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    """Also a record, which is a table of one row. `inputs` are the rows that it is drawn from."""
+    """Also a record, which is a table of one row. It is drawn from the rows in `inputs`, or from a `cube`."""
 
     columns: dict[str, Value] = field(default_factory=dict)
     rest: Rest | None = None
     inputs: tuple[Rows, ...] = ()
     filters: tuple[Pick, ...] = ()
+    cube: Place | None = None
 
     def column(self, name: str) -> Value | None:
         if name in self.columns:
