@@ -41,7 +41,7 @@ def test_a_linked_entity_leads_to_the_dataflow_that_it_is_taken_from(estate):
 
 def test_the_settings_say_which_dataflow_an_id_is(estate):
     estate.configure(f'[aliases.databases]\n"{ID}" = "Second"')
-    exports = {f"{name}.json": export(name, {"Sale": RENAMED}) for name in ("First", "Second")}
+    exports = {f"{name}.json": export(name, {"Sale": RENAMED, name: RENAMED}) for name in ("First", "Second")}
     estate.write({"dw.sql": WAREHOUSE, "m.bim": reader(), **exports}).harvest()
     assert estate.flows(parts=("database",)) == {"DW -> First", "DW -> Second", "Second -> Sales"}
 

@@ -2,7 +2,7 @@ import pytest
 
 from gleanline.harvesters.tabular.queries import read_dax_query
 from gleanline.plugins import Connection, Facts, Ref
-from gleanline.plugins.facts import Derive, Gap, Read
+from gleanline.plugins.facts import Choose, Derive, Gap
 from tests.support.estate import Estate
 from tests.tabular.models import WAREHOUSE, among, bim, codes, navigate, sources, table
 
@@ -160,7 +160,8 @@ def query(dax, fields=()):
     assert isinstance(steps[rows], Derive)
 
     def named(picks):
-        return {f"{steps[p.rows].ref.name}.{p.column}" for p in picks if isinstance(steps[p.rows], Read)}
+        targets = [steps[p.rows].choices[0].options[0] for p in picks if isinstance(steps[p.rows], Choose)]
+        return {f"{target.ref.name}.{target.column}" for target in targets}
 
     columns = {field.name: named(field.sources) for field in steps[rows].fields}
     return columns, named(steps[rows].filters), [step.code for step in steps if isinstance(step, Gap)]

@@ -68,7 +68,7 @@ QUERIES = [
     ('Table.AddColumn(S, "X", each Table.Contains(C, [Id = [CustomerId]]))', "Sale.CustomerId Customer.Id", ""),
     ('let t = B[[City], [Jan], [Feb]] in Table.Unpivot(t, List.Select(Table.ColumnNames(t), each not Text.StartsWith(_, "C")), "M", "X")', "Budget.Jan Budget.Feb", ""),
     ('Table.AddColumn(Table.SelectRows(Folder.Files("C:\\in"), each Text.StartsWith(Text.Lower([Name]), "pay") and [Extension] = ".csv"), "X", each Csv.Document([Content])[A])', "pay*.csv.A", ""),
-    ('Csv.Document(Web.Contents(let p = "https://example.invalid/s" in (if Text.EndsWith(p, "/") then p else p & "/") & "a%20b.csv"))', "a b.csv.X", ""),
+    ('Csv.Document(Web.Contents(let p = "https://example.invalid/s" in (if Text.EndsWith(p, "/") then p else p & "/") & "a%2Bb.csv"))', "a+b.csv.X", ""),
     ('Csv.Document(File.Contents(Unset))', "Unset.X", ""),
     ('AzureDataExplorer.Contents("https://example.invalid", "Logs", "Events", [])', "Events.X", ""),
     ('Salesforce.Data(){[Name="Account"]}[Data]', "Account.X", ""),
@@ -179,7 +179,7 @@ def test_the_files_of_two_folders_stay_apart(estate):
     query = 'Table.Combine(Table.AddColumn(Folder.Files("D:\\\\{}"), "T", each Csv.Document([Content]))[T])'
     estate.write({f"{name}.bim": bim(table(name, ["Id"], query.format(name)), name=name) for name in ("Pay", "Stock")})
     estate.harvest()
-    assert estate.flows(parts=("database", "column")) == {"Pay/*.Id -> Pay.Id", "Stock/*.Id -> Stock.Id"}
+    assert estate.flows() == {"Pay/*.Id -> Pay.Id", "Stock/*.Id -> Stock.Id"}
 
 
 def test_a_script_passes_columns_on_as_a_guess(estate):

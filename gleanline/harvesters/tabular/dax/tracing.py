@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from gleanline.harvesters.ssas.choices import dax_choice
 from gleanline.harvesters.tabular.dax.evaluation import Evaluator
 from gleanline.harvesters.tabular.dax.syntax import Name, Node, Reference, parse
 from gleanline.harvesters.tabular.dax.values import NOTHING, Member, Scalar, Schema, Table, Value
@@ -91,6 +92,8 @@ class Tracer:
     def _pick(self, member: Member) -> Pick:
         if member in self.choices:
             return Pick(self.scope.choose([self.choices[member]]), 0)
+        if member.name and not self.schema.known:  # what stands behind the connection may be a cube
+            return Pick(self.scope.choose([dax_choice(self._connection, member.table, member.name)]), 0)
         table = member.table
         if table not in self._tables:
             self._tables[table] = self.scope.read(Ref(self._connection, "", table, "model"))
