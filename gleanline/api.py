@@ -16,7 +16,8 @@ from typing import Literal, Self, get_args
 
 from gleanline.errors import UsageError
 from gleanline.presentation import browsing, changes, details, flows, reports
-from gleanline.presentation.diagram import Diagram, diagram
+from gleanline.presentation.diagram import Diagram
+from gleanline.presentation.drawing import diagram
 from gleanline.presentation.downloads import FileFormat, download
 from gleanline.presentation.items import Item, Page, item
 from gleanline.presentation.listing import Listing, listing
@@ -30,6 +31,7 @@ from gleanline.settings import Settings, Workspace
 __all__ = ["Catalog", "ConflictError", "UsageError", "Walk", "connect"]
 
 Flows = Literal["", "value", "all"]
+_DRAWN = 10_000  # columns, after which a walk for the canvas starts no further hop
 _SHORTEST_ID = 11  # a shorter number, such as a column named 2026, is a name
 
 
@@ -51,9 +53,9 @@ class Walk:
         if self.depth is not None and self.depth < 0:
             raise UsageError("A depth cannot be negative.")
 
-    def run(self, snapshot: Snapshot, subject: Node, direction: Direction) -> Lineage:
+    def run(self, snapshot: Snapshot, subject: Node, direction: Direction, enough: int | None = None) -> Lineage:
         _check_choice("direction", direction, get_args(Direction))
-        return trace(snapshot, subject, direction, self.flow, self.depth, plumbing=self.plumbing)
+        return trace(snapshot, subject, direction, self.flow, self.depth, plumbing=self.plumbing, enough=enough)
 
     def in_words(self, direction: Direction) -> str:
         filters = self.flow == "all" or (not self.flow and direction == "impact")
@@ -107,8 +109,7 @@ class Catalog:
         """The cards and wires of the canvas."""
         with self._reading() as snapshot:
             subject = _find(snapshot, node)
-            lineages = up.run(snapshot, subject, "provenance"), down.run(snapshot, subject, "impact")
-            return diagram(lineages, hops=(up.depth, down.depth))
+            return diagram([up.run(snapshot, subject, "provenance", _DRAWN), down.run(snapshot, subject, "impact", _DRAWN)])
 
     def flows(self, source: str, target: str, limit: int | None = None) -> Page[flows.Flow]:
         """The steps that lead straight from one node to another. An object stands for its columns too."""
@@ -125,9 +126,10 @@ class Catalog:
         with self._reading() as snapshot:
             return browsing.overview(snapshot)
 
-    def systems(self) -> list[browsing.System]:
+    def systems(self, limit: int | None = None) -> browsing.Systems:
+        """Databases and folders, with their coverage. `limit` caps those of each kind."""
         with self._reading() as snapshot:
-            return browsing.systems(snapshot)
+            return browsing.systems(snapshot, limit)
 
     def members(self, node: str, schema: str = "") -> browsing.Members:
         with self._reading() as snapshot:
@@ -177,6 +179,14 @@ class Catalog:
     def unlink(self, source: str, target: str, flow: str = "", author: str = "") -> None:
         """Remove a link that a person drew."""
         people.unlink(self._editable(), _key(source), _key(target), flow, author)
+
+    def reject(self, source: str, target: str, reason: str = "", author: str = "") -> None:
+        """Hide a harvested flow that is wrong from every answer. Later harvests do not bring it back."""
+        people.reject(self._editable(), _key(source), _key(target), reason, author)
+
+    def restore(self, source: str, target: str, author: str = "") -> None:
+        """Take back a rejection."""
+        people.restore(self._editable(), _key(source), _key(target), author)
 
     def _editable(self) -> Repository:
         if self.scan is not None:

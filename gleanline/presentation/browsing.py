@@ -1,16 +1,17 @@
 """The estate from above: its totals, its systems with their coverage, what each holds, and its gaps."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from gleanline.presentation.changes import Scan, scans
 from gleanline.presentation.items import Gap, Item, declared_order, gap_items, item
-from gleanline.records import INFERRED, REMEMBERED, ROWSET
+from gleanline.records import ROWSET
 from gleanline.repository import overview as counts
+from gleanline.repository.coverage import holdings
 from gleanline.repository.snapshot import Node, Snapshot
+from gleanline.repository.vocabulary import STORED_KINDS
 
 MAX_MEMBERS = 2000
-_SYSTEM_ORDER = ("sql", "olap", "tool", "file")
 
 
 @dataclass
@@ -22,6 +23,12 @@ class System:
     objects: int
     undeclared: int  # of those, how many are known only by their use
     gaps: int
+
+
+@dataclass
+class Systems:
+    items: list[System]  # databases first, then models, folders and files; of each, the largest first
+    totals: dict[str, int]  # by `system`
 
 
 @dataclass
@@ -56,24 +63,15 @@ def overview(snapshot: Snapshot) -> Overview:
     return Overview(totals.objects, totals.columns, totals.flows, totals.gaps, scans(snapshot, 5))
 
 
-def systems(snapshot: Snapshot) -> list[System]:
-    """Those that hold something or have a gap: databases first, then models, folders and files."""
-    query = f"SELECT rank, node, parent FROM claims WHERE rank < {REMEMBERED} AND"
-    rows = sorted(snapshot.fetch(query, "parent", snapshot.places), reverse=True)
-    best = {node: (place, rank) for rank, node, place in rows}.values()
-    objects = Counter(place for place, _ in best)
-    undeclared = Counter(place for place, rank in best if rank == INFERRED)
-    troubled = Counter(gap.node for gap in snapshot.gaps())
-    gaps: Counter[int] = Counter()
-    for node, place in set(snapshot.fetch("SELECT node, place FROM claims WHERE", "node", troubled)):
-        gaps[place] += troubled[node]
-    found = [
-        System(item(place), place.attributes.get("system", ""), objects[key], undeclared[key], gaps[key])
-        for key, place in snapshot.places.items()
-        if objects[key] or gaps[key]
-    ]
-    order = {system: position for position, system in enumerate(_SYSTEM_ORDER)}
-    return sorted(found, key=lambda one: (order.get(one.system, len(order)), one.item.object.casefold(), one.item.name))
+def systems(snapshot: Snapshot, limit: int | None = None) -> Systems:
+    """Those that hold something or have a gap. `limit` caps each kind of system."""
+    kinds = defaultdict(list)
+    for holding in holdings(snapshot):
+        kinds[holding.system].append(holding)
+    listed = [holding for kind in kinds.values() for holding in kind[:limit]]
+    places = snapshot.nodes(holding.place for holding in listed)
+    found = [System(item(places[one.place]), one.system, one.objects, one.undeclared, one.gaps) for one in listed]
+    return Systems(found, {system: len(kind) for system, kind in kinds.items()})
 
 
 def members(snapshot: Snapshot, node: Node, schema: str = "") -> Members:
@@ -86,6 +84,8 @@ def members(snapshot: Snapshot, node: Node, schema: str = "") -> Members:
         by_schema.setdefault(name, {})[member] = None
     chosen = list(by_schema.get(spellings.get(schema.casefold(), schema), ()))
     nodes = sorted(snapshot.nodes(chosen[:MAX_MEMBERS]).values(), key=declared_order)
+    if node.id == node.place:  # what holds data comes before the code that moves it
+        nodes.sort(key=lambda member: member.kind not in STORED_KINDS)
     schemas = {} if schema else {name: len(held) for name, held in by_schema.items() if name}
     return Members([item(member) for member in nodes], len(chosen), schemas)
 

@@ -9,6 +9,7 @@ from gleanline.presentation import sections
 from gleanline.presentation.flows import Flow, flow, into
 from gleanline.presentation.items import Gap, Item, gap_items, holder, item
 from gleanline.presentation.sections import Section
+from gleanline.records import REJECTS, ROWSET
 from gleanline.repository.sensitivity import explain
 from gleanline.repository.snapshot import Node, Snapshot
 from gleanline.settings import Settings
@@ -37,6 +38,15 @@ class Sensitivity:
 
 
 @dataclass
+class Rejection:
+    """A harvested flow that a person said is wrong."""
+
+    source: Item
+    target: Item
+    reason: str
+
+
+@dataclass
 class Details:
     item: Item
     ancestors: list[Item]  # outermost first
@@ -48,6 +58,8 @@ class Details:
     sources: list[Flow]  # the first of the flows that give a column its value
     code: Code | None
     sensitivity: Sensitivity | None
+    levels: list[str]  # of sensitivity, from which a person can choose; the least restrictive first
+    rejections: list[Rejection]  # of the flows into it and out of it
     gaps: list[Gap]
     sections: list[Section]
 
@@ -66,6 +78,8 @@ def details(snapshot: Snapshot, node: Node, settings: Settings) -> Details:
         [flow(mapping) for mapping in into(snapshot, node)[:MAX_SOURCES]],
         code(snapshot, node.id, ""),
         _sensitivity(snapshot, node, settings) if ancestors else None,
+        settings.curation.levels,
+        _rejections(snapshot, node),
         gap_items(snapshot, snapshot.gaps({node.id, holder(node)})),
         [section for provider in sections.PROVIDERS for section in provider(snapshot, node, settings)],
     )
@@ -99,6 +113,18 @@ def _sensitivity(snapshot: Snapshot, node: Node, settings: Settings) -> Sensitiv
     path = [item(step) for step in found.path] if [step.id for step in found.path] != [node.id] else []
     reason = _ORIGINS[found.origin] + (f": {found.reason}" if found.reason else "")
     return Sensitivity(found.level, f"{reason}. It arrives this way:" if path else f"{reason}.", path)
+
+
+def _rejections(snapshot: Snapshot, node: Node) -> list[Rejection]:
+    if not snapshot.rejected:
+        return []
+    inside = snapshot.contents([node.id])
+    sources = {source for source, target in snapshot.rejected if source in inside or target in inside}
+    edges = [edge for edge, _ in snapshot.edges((REJECTS,), "source", sources) if not inside.isdisjoint(edge[:2])]
+    nodes = snapshot.nodes({end for edge in edges for end in (edge.source, edge.target)})
+    items = {key: item(end) for key, end in nodes.items() if end.kind != ROWSET}
+    found = [Rejection(items[e.source], items[e.target], e.expression) for e in edges if items.keys() >= set(e[:2])]
+    return sorted(found, key=lambda rejection: (rejection.target.name, rejection.source.name))
 
 
 def _text(value: Any) -> str:

@@ -2,7 +2,8 @@
 
 import re
 
-from gleanline.presentation.diagram import Wire, diagram
+from gleanline.presentation.diagram import Wire
+from gleanline.presentation.drawing import diagram
 from gleanline.presentation.items import Item
 from gleanline.records import VALUE
 from gleanline.repository.traversal import Lineage

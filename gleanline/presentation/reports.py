@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from gleanline import __version__
 from gleanline.errors import UsageError
 from gleanline.presentation.changes import scans
-from gleanline.presentation.diagram import diagram
+from gleanline.presentation.drawing import diagram
 from gleanline.presentation.flows import along, flow
 from gleanline.presentation.items import Item, declared_order, holder, item
 from gleanline.presentation.listing import listing

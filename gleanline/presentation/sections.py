@@ -33,6 +33,7 @@ class Section:
     facts: dict[str, str] = field(default_factory=dict)
     table: Table | None = None
     series: list[Series] = field(default_factory=list)
+    alert: bool = False  # whether it tells of a fault, and so is shown first, as a warning
 
 
 # Called whenever somebody opens a node, so it must be quick. It yields nothing if it has nothing to say.

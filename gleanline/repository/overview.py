@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from msgspec import Struct
 
 from gleanline.records import BY_PEOPLE, PLACE, ROWSET, VALUE
+from gleanline.repository import coverage
 from gleanline.repository.schema import CLOSED, claims, edges, gaps
 from gleanline.repository.snapshot import Snapshot
 from gleanline.repository.store import get_state, set_state
@@ -31,8 +32,10 @@ def overview(connection: sa.Connection) -> Overview:
 
 def count(connection: sa.Connection, afresh: bool = False) -> None:
     """Bring the counts up to the latest revision."""
-    found = counted(Snapshot(connection), None if afresh else overview(connection))
+    now = Snapshot(connection)
+    found = counted(now, None if afresh else overview(connection))
     set_state(connection, "overview", msgspec.json.encode(found))
+    coverage.store(now, afresh)
 
 
 def counted(now: Snapshot, before: Overview | None = None) -> Overview:

@@ -53,7 +53,10 @@ class Node(Struct, gc=False):
 
     @property
     def attributes(self) -> dict[str, Any]:
-        return {key: value for text in reversed(self.harvested) for key, value in from_json(text).items()}
+        found: dict[str, Any] = {}
+        for text in reversed(self.harvested):
+            found |= from_json(text)
+        return found
 
     @property
     def annotations(self) -> dict[str, str]:
@@ -121,7 +124,7 @@ class Snapshot:
         """Like `select`, as a list of plain tuples."""
         rows: list[tuple[Any, ...]] = []
         for chunk in chunks(sorted(map(int, ids)), 5000):  # in order, an index is read from front to back
-            listed = ",".join(map(str, chunk))
+            listed = str(chunk)[1:-1]
             with self.connection.exec_driver_sql(f"{query} {key} IN ({listed}) AND {self.alive}") as result:
                 assert result.cursor
                 rows += map(tuple, result.cursor.fetchall())
@@ -172,13 +175,18 @@ class Snapshot:
         The flows that people rejected are left out.
         """
         query = f"SELECT {_EDGE}, owner FROM edges WHERE {type_condition(types)} AND"
-        found = dict.fromkeys((Edge(*row[:-1]), row[-1] in BY_PEOPLE) for row in self.select(query, end, ids))
+        found = dict.fromkeys([(Edge._make(row[:-1]), row[-1] in BY_PEOPLE) for row in self.select(query, end, ids)])
         rejected = self.rejected
         return [
             (edge, manual)
             for edge, manual in found
             if not rejected or manual or edge.type not in (VALUE, FILTER) or edge[:2] not in rejected
         ]
+
+    def neighbours(self, types: Iterable[str], end: End, ids: Iterable[int]) -> set[int]:
+        """The other ends of those edges, read from an index alone. It is not for flows, which can be rejected."""
+        other = "target" if end == "source" else "source"
+        return {row[0] for row in self.fetch(f"SELECT {other} FROM edges WHERE {type_condition(types)} AND", end, ids)}
 
     @cached_property
     def rejected(self) -> set[tuple[int, int]]:
@@ -193,13 +201,18 @@ class Snapshot:
 
     def contents(self, ids: Iterable[int]) -> set[int]:
         """These nodes, with all that they hold."""
-        found = set(ids)
-        level = set(found)
+        return set.union(*self.parts(ids))
+
+    def parts(self, ids: Iterable[int]) -> tuple[set[int], set[int]]:
+        """These nodes with the objects inside them; and the columns of all those."""
+        objects, columns = set(ids), set()
+        level = set(objects)
         while level:
             rows = self.fetch("SELECT node, column_name FROM claims WHERE kind <> 'rowset' AND", "parent", level)
-            level = {node for node, column in rows if not column} - found
-            found.update(node for node, _ in rows)
-        return found
+            columns |= {node for node, column in rows if column}
+            level = {node for node, column in rows if not column} - objects
+            objects |= level
+        return objects, columns
 
     def gaps(self, nodes: Iterable[int] | None = None) -> list[GapRecord]:
         rows = self.select("SELECT node, code, reason, remedy, location FROM gaps WHERE", "node", nodes)
@@ -207,7 +220,7 @@ class Snapshot:
 
     def _load_places(self, ids: set[int]) -> None:
         rows = self.select(
-            f"SELECT rank, node, object_name, attributes FROM claims WHERE rank < {NOTED} AND",
+            f"SELECT DISTINCT rank, node, object_name, attributes FROM claims WHERE rank < {NOTED} AND",
             "node",
             ids - self._places.keys(),
         )

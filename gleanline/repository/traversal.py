@@ -3,14 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from gleanline.records import FILTER, PLACE, ROWSET, VALUE, GapRecord
 from gleanline.repository.links import Links, one_off_scripts
-from gleanline.repository.snapshot import End, Node, Snapshot
+from gleanline.repository.snapshot import Node, Snapshot
 from gleanline.repository.vocabulary import TIES, USES
 
 Direction = Literal["impact", "provenance"]
+# How a process that lies on that side of a node uses it.
+ACCESSES = {"impact": ("reads", "calls"), "provenance": ("writes",)}
 
 
 class Reached(NamedTuple):
@@ -26,10 +29,28 @@ class Lineage:
     direction: Direction
     reached: dict[int, Reached]  # the start has depth 0
     nodes: dict[int, Node]
-    direct: set[int] = field(default_factory=set)  # what one statement joins to the subject; the rest only follows
+    filters: bool  # whether they were followed
+    scripts: bool
+    limit: int | None  # the depth beyond which the walk did not look
+    cut_short: bool  # whether it ended there because it had reached enough
     stopped: list[Node] = field(default_factory=list)  # the plumbing objects at which the walk ended
     held: int = 0  # the stored columns that lie only beyond those
-    scripts: bool = True
+
+    def links(self, flow: str) -> Links:
+        """Leads onward from a node, as the walk did."""
+        return _links(self.snapshot, self.direction, flow, self.scripts)
+
+    @cached_property
+    def direct(self) -> set[int]:
+        """What one statement joins to the subject. The rest only follows."""
+        start = self.start()
+        near = {far for _, far in self.links(VALUE).pairs(start)}
+        if self.filters:
+            filters = self.links(FILTER)
+            near |= {far for _, far in filters.pairs(start)}
+            rowsets = [key for key in near & self.nodes.keys() if self.nodes[key].kind == ROWSET]
+            near |= {far for _, far in filters.pairs(rowsets)}
+        return near | {key for key, how in self.reached.items() if how.depth and not how.previous}
 
     def columns(self) -> list[tuple[Node, Reached]]:
         """The stored columns that were reached, nearest first; and the objects that people linked as wholes."""
@@ -54,11 +75,21 @@ class Lineage:
         found = [(processes[process], access, at) for (process, access), at in first.items() if process in processes]
         return sorted(found, key=lambda entry: (entry[0].path, entry[1]))
 
+    def rejected(self) -> list[tuple[int, int]]:
+        """The sources and targets of the flows that the walk passed over, because people rejected them."""
+        near = 0 if self.direction == "impact" else 1
+        met = [p for p in self.snapshot.rejected if p[near] in self.reached and self.reached[p[near]].depth != self.limit]
+        ends = self.snapshot.nodes(target for _, target in met)
+        return sorted(pair for pair in met if pair[1] in ends and ends[pair[1]].kind != ROWSET)
+
+    def processes(self, accesses: Iterable[str], nodes: Iterable[int]) -> set[int]:
+        """Those that read, write or call these nodes."""
+        return self._wanted(self.snapshot.neighbours(accesses, "target", nodes))
+
     def gaps(self) -> list[GapRecord]:
         """What could not be traced in the objects on the way, and in the processes that use them."""
         objects = self.objects()
-        access = ("reads", "calls") if self.direction == "impact" else ("writes",)
-        processes = self._wanted({edge.source for edge, _ in self.snapshot.edges(access, "target", objects)})
+        processes = self.processes(ACCESSES[self.direction], objects)
         places = {node.place for node in self.nodes.values()}
         return self.snapshot.gaps(objects | processes | places | {self.subject.id})
 
@@ -80,20 +111,22 @@ def trace(
     *,
     scripts: bool = True,
     plumbing: bool = False,
+    enough: int | None = None,
 ) -> Lineage:
     """`flow` is `value` or `all`. By default, impact follows all flows and provenance only values.
 
     Without `scripts`, what one-off scripts do is left out. With `plumbing`, the walk goes on through plumbing.
+    Once it has reached `enough` nodes, it finishes the hop that it is on and goes no further.
     """
     filters = flow == "all" or (not flow and direction == "impact")
     start, first = _start(snapshot, subject, direction)
-    walk = _Walk(snapshot, "source" if direction == "impact" else "target", filters, scripts, depth)
+    walk = _Walk(snapshot, direction, filters, scripts, depth)
     stops = set() if plumbing else snapshot.plumbing - start
-    reached = walk.run(start, first, stops)
+    reached = walk.run(start, first, stops, enough)
     nodes = snapshot.nodes(reached)
     if len(nodes) < len(reached):
         reached = {key: how for key, how in reached.items() if key in nodes}
-    lineage = Lineage(snapshot, subject, direction, reached, nodes, walk.direct(start, nodes) | first, scripts=scripts)
+    lineage = Lineage(snapshot, subject, direction, reached, nodes, filters, scripts, walk.limit, walk.limit != depth)
     if met := [nodes[key] for key in stops if key in nodes]:
         hubs = snapshot.nodes({node.parent if node.column else node.id for node in met})
         lineage.stopped = sorted(hubs.values(), key=lambda node: node.path)
@@ -102,45 +135,61 @@ def trace(
     return lineage
 
 
+def _links(snapshot: Snapshot, direction: Direction, flow: str, scripts: bool) -> Links:
+    return Links(snapshot, "source" if direction == "impact" else "target", (flow,), scripts)
+
+
 def _start(snapshot: Snapshot, subject: Node, direction: Direction) -> tuple[set[int], set[int]]:
     """The subject with all that it holds or is tied to it; and, for a process, the columns that it writes or reads."""
     start, level = {subject.id}, {subject.id}
     while level and subject.kind in TIES:
-        level = {edge.source for edge, _ in snapshot.edges(TIES.values(), "target", level)} - start
+        level = snapshot.neighbours(TIES.values(), "target", level) - start
         start |= level
     if subject.column:
         return start, set()
-    start = snapshot.contents(start)
+    objects, columns = snapshot.parts(start)
+    start = objects | columns
     if subject.kind == PLACE:
         return start, set()
-    running, level = set(start), start
-    while level:  # what a process calls is part of it
-        called = {edge.target for edge, _ in snapshot.edges(("calls",), "source", level)}
-        level = snapshot.contents(called - snapshot.plumbing) - running
-        running |= level
-    callers = set(start)
-    level = start if direction == "impact" else set()
-    while level:  # and what calls it receives its results
-        level = {edge.source for edge, _ in snapshot.edges(("calls",), "target", level)} - callers
-        callers |= level
-    touched = snapshot.edges(("writes",) if direction == "impact" else ("reads",), "source", running | callers)
-    others = {edge.target for edge, _ in touched} - start
+    processes = _callees(snapshot, objects)  # what a process calls is part of it
+    if direction == "impact":
+        processes |= _callers(snapshot, objects)  # and what calls it receives its results
+    others = snapshot.neighbours(("writes",) if direction == "impact" else ("reads",), "source", processes) - start
     return start, others - _between(snapshot, others).keys()
 
 
-class _Walk:
-    def __init__(self, snapshot: Snapshot, near: End, filters: bool, scripts: bool, limit: int | None) -> None:
-        self._snapshot, self._limit = snapshot, limit
-        self._values = Links(snapshot, near, (VALUE,), scripts)
-        self._filters = Links(snapshot, near, (FILTER,), scripts) if filters else None
+def _callees(snapshot: Snapshot, processes: set[int]) -> set[int]:
+    found, level = set(processes), processes
+    while level:
+        called, _ = snapshot.parts(snapshot.neighbours(("calls",), "source", level) - snapshot.plumbing)
+        level = called - found
+        found |= level
+    return found
 
-    def run(self, start: set[int], first: set[int], stops: set[int]) -> dict[int, Reached]:
+
+def _callers(snapshot: Snapshot, processes: set[int]) -> set[int]:
+    found, level = set(processes), processes
+    while level := snapshot.neighbours(("calls",), "target", level) - found:
+        found |= level
+    return found
+
+
+class _Walk:
+    def __init__(self, snapshot: Snapshot, way: Direction, filters: bool, scripts: bool, limit: int | None) -> None:
+        self._snapshot, self.limit = snapshot, limit
+        self._values = _links(snapshot, way, VALUE, scripts)
+        self._filters = _links(snapshot, way, FILTER, scripts) if filters else None
+
+    def run(self, start: set[int], first: set[int], stops: set[int], enough: int | None = None) -> dict[int, Reached]:
         """One walk over both flows. If it met a filter, the value flows that it read say where values arrive."""
         reached = dict.fromkeys(start, Reached(0, VALUE, 0))
         values: list[tuple[int, int]] = [(0, node) for node in first]
         rowsets: set[int] = set()
         level, depth, filtered = start, 0, False
-        while level and depth != self._limit:
+        while level and depth != self.limit:
+            if enough and depth and len(reached) >= enough:
+                self.limit = depth
+                break
             depth += 1
             frontier, level = level, set()
             if depth == 1:
@@ -167,11 +216,6 @@ class _Walk:
         between = _between(self._snapshot, {far for _, far in pairs})
         return _advance(reached, [pair for pair in pairs if pair[1] not in between], depth, FILTER)
 
-    def direct(self, start: set[int], nodes: dict[int, Node]) -> set[int]:
-        near = {far for links in filter(None, (self._values, self._filters)) for _, far in links.pairs(start)}
-        rowsets = [key for key in near if key in nodes and nodes[key].kind == ROWSET]
-        return near | {far for _, far in (self._filters.pairs(rowsets) if self._filters else ())}
-
     def _with_values(
         self, reached: dict[int, Reached], start: set[int], values: list[tuple[int, int]]
     ) -> dict[int, Reached]:
@@ -180,7 +224,7 @@ class _Walk:
             onward[pair[0]].append(pair)
         exact = dict.fromkeys(start, Reached(0, VALUE, 0))
         level, depth = start | {0}, 0
-        while level and depth != self._limit:
+        while level and depth != self.limit:
             depth += 1
             level = _advance(exact, [pair for node in level & onward.keys() for pair in onward[node]], depth, VALUE)
         for key in reached.keys() - exact.keys():

@@ -76,9 +76,9 @@ def overview(catalog: Chosen) -> browsing.Overview:
 
 
 @router.get("/systems")
-def systems(catalog: Chosen) -> list[browsing.System]:
-    """Databases and folders, with their coverage."""
-    return catalog.systems()
+def systems(catalog: Chosen, limit: Annotated[int, Query(ge=1, le=MAX_LISTED)] = MAX_LISTED) -> browsing.Systems:
+    """Databases and folders, with their coverage: the largest `limit` of each kind."""
+    return catalog.systems(limit)
 
 
 @router.get("/members")
@@ -196,6 +196,13 @@ class Link:
     flow: Literal["", "value", "filter"] = ""
 
 
+@dataclass
+class Rejection:
+    source: Word
+    target: Word
+    reason: Word = ""
+
+
 @router.patch("/annotations", status_code=204, responses={409: {"description": "Somebody else changed it first."}})
 def annotate(catalog: Latest, visitor: Who, edit: Annotations) -> None:
     """Set properties. An empty value removes one."""
@@ -212,3 +219,15 @@ def link(catalog: Latest, visitor: Who, drawn: Link) -> None:
 def unlink(catalog: Latest, visitor: Who, drawn: Link) -> None:
     """Remove a link that a person drew."""
     catalog.unlink(drawn.source, drawn.target, drawn.flow, visitor.name)
+
+
+@router.post("/rejections", status_code=204)
+def reject(catalog: Latest, visitor: Who, wrong: Rejection) -> None:
+    """Hide a harvested flow that is wrong from every answer."""
+    catalog.reject(wrong.source, wrong.target, wrong.reason, visitor.name)
+
+
+@router.delete("/rejections", status_code=204)
+def restore(catalog: Latest, visitor: Who, wrong: Rejection) -> None:
+    """Take back a rejection."""
+    catalog.restore(wrong.source, wrong.target, visitor.name)

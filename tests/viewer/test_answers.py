@@ -30,7 +30,6 @@ def test_an_object_starts_with_one_hop_each_way(catalog):
     cards = {card.item.object: card for card in diagram.cards}
     assert {name: card.depth for name, card in cards.items()} == {"Line": -1, "Sale": 0, "Totals": 1}
     assert [row.name for row in cards["Line"].rows] == ["Id", "Quantity", "Price"]
-    assert cards["Line"].columns == 4
     assert cards["Totals"].more_consumers and not cards["Line"].more_sources
     assert wires(diagram) == {
         ("Line.Id", "Sale.Id", "value"),
@@ -188,7 +187,7 @@ def test_earlier_scans_can_be_read_and_compared_but_not_edited(shop, catalog):
     assert not catalog.as_of(1).search("Ids") and catalog.search("Ids")
     assert ("added", "object", "Ids") in {(c.change, c.aspect, c.item.object) for c in catalog.compare(1, 2).items}
     assert [event.scan for event in catalog.history("mart.Ids")] == [2]
-    [database] = [system for system in catalog.systems() if system.system == "sql"]
+    [database] = [system for system in catalog.systems().items if system.system == "sql"]
     assert (database.objects, database.undeclared) == (8, 1)
     with pytest.raises(UsageError, match="cannot be edited"):
         catalog.as_of(1).annotate("dw.Sale", {"owner": "x"})
