@@ -6,15 +6,19 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gleanline.curation.meaning import concerned
-from gleanline.presentation.items import Gap, Item, gap_items, holder, item, obstacles
+from gleanline.presentation.items import Gap, Item, Page, gap_items, holder, item, obstacles
 from gleanline.records import PLACE, VALUE
 from gleanline.repository.snapshot import NAME_COLUMNS, Node
-from gleanline.repository.traversal import Lineage
+from gleanline.repository.traversal import Lineage, Reached
 from gleanline.repository.vocabulary import FLOWS
 
 LIST_COLUMNS = (*NAME_COLUMNS, "depth", "flow", "env", "owner", "note")
-# What people look at comes first, since that is where a break is noticed.
-_KIND_ORDER = ("report", "cube", "dimension", "model", "package", "job", "procedure", "function", "view", "table")
+# Downstream, what people look at comes first, since that is where a break is noticed.
+# Upstream, it is the data that people are after.
+_KIND_ORDER = {
+    "impact": ("report", "cube", "dimension", "model", "package", "job", "procedure", "function", "view", "table"),
+    "provenance": ("report", "cube", "dimension", "model", "view", "table", "file", "package", "job", "procedure"),
+}
 
 
 @dataclass
@@ -54,26 +58,38 @@ class Listing:
     scan: int
     columns: int  # how many were reached
     groups: list[Group]
+    origins: Page[Entry]  # upstream, the columns in which the value starts
     owners: list[Owner]
     gaps: list[Gap]
+    rejected: int  # flows that were passed over, because people rejected them
 
 
 def listing(lineage: Lineage, limit: int | None = None) -> Listing:
     """`limit` caps the entries of each kind. The totals and the owners always count them all."""
-    entries, columns = _stored(lineage)
+    reached = lineage.columns()
+    entries = _stored(lineage, reached)
+    columns = sum(len(entry.columns) for entry in entries.values())
+    origins = list(_stored(lineage, _origins(lineage, reached)).values())
     for node, depth, how in [*_processes(lineage), *_ties(lineage)]:
         entries.setdefault(node.id, Entry(item(node), depth, how))
     kinds = defaultdict(list)
     for entry in sorted(entries.values(), key=lambda entry: (entry.depth, entry.item.name.casefold())):
         kinds[entry.item.kind].append(entry)
-    order = {kind: position for position, kind in enumerate(_KIND_ORDER)}
+    order = {kind: position for position, kind in enumerate(_KIND_ORDER[lineage.direction])}
     groups = [
         Group(kind, len(kinds[kind]), kinds[kind][:limit])
         for kind in sorted(kinds, key=lambda kind: (order.get(kind, len(order)), kind))
     ]
-    owners = _owners(lineage, entries)
-    gaps = gap_items(lineage.snapshot, obstacles(lineage))
-    return Listing(item(lineage.subject), lineage.snapshot.revision, columns, groups, owners, gaps)
+    return Listing(
+        item(lineage.subject),
+        lineage.snapshot.revision,
+        columns,
+        groups,
+        Page(origins[:limit], len(origins)),
+        _owners(lineage, entries),
+        gap_items(lineage.snapshot, obstacles(lineage)),
+        len(lineage.rejected()),
+    )
 
 
 def list_rows(found: Listing) -> Iterator[dict[str, Any]]:
@@ -91,8 +107,13 @@ def _row(named: Item | None) -> dict[str, Any]:
     return dict.fromkeys(LIST_COLUMNS, "") | {key: getattr(named, key, "") for key in (*NAME_COLUMNS, "env")}
 
 
-def _stored(lineage: Lineage) -> tuple[dict[int, Entry], int]:
-    reached = lineage.columns()
+def _origins(lineage: Lineage, reached: list[tuple[Node, Reached]]) -> list[tuple[Node, Reached]]:
+    valued = [(node, how) for node, how in reached if how.flow == VALUE] if lineage.direction == "provenance" else []
+    fed = {near for near, _ in lineage.links(VALUE).pairs(node.id for node, _ in valued)}
+    return [(node, how) for node, how in valued if node.id not in fed]
+
+
+def _stored(lineage: Lineage, reached: list[tuple[Node, Reached]]) -> dict[int, Entry]:
     objects = lineage.snapshot.nodes({holder(node) for node, _ in reached})
     entries: dict[int, Entry] = {}
     for node, how in reached:
@@ -105,7 +126,7 @@ def _stored(lineage: Lineage) -> tuple[dict[int, Entry], int]:
             entries[key].columns.append(Column(str(node.id), node.column, how.depth, how.flow))
     for entry in entries.values():
         entry.columns.sort(key=lambda column: column.flow != VALUE)
-    return entries, sum(len(entry.columns) for entry in entries.values())
+    return entries
 
 
 def _processes(lineage: Lineage) -> list[tuple[Node, int, str]]:
@@ -183,7 +204,7 @@ def _ties(lineage: Lineage) -> list[tuple[Node, int, str]]:
 
 def _owners(lineage: Lineage, entries: dict[int, Entry]) -> list[Owner]:
     """The owner of a report or a database also owns what is in it."""
-    annotated = [node for node, _ in lineage.columns() if node.column and node.annotated]
+    annotated = [n for n in lineage.nodes.values() if n.annotated and n.column and lineage.reached[n.id].depth]
     owned = defaultdict(list)
     for node in [*_with_holders(lineage, entries).values(), *annotated]:
         if owner := str(node.properties.get("owner", "")):

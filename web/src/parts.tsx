@@ -1,19 +1,32 @@
 // Small pieces that several views share.
-import { createContext, Fragment, type ReactNode, useContext, useEffect, useState } from "react";
+import { createContext, type ReactNode, useContext, useEffect, useState } from "react";
 import { type Answer, download, useAction } from "./api";
 import { Icon, KindIcon, type Shape } from "./icons";
 import { changed, go, Link, type Route, useRoute } from "./route";
+import { Breakable, Marked } from "./text";
 import type { Gap, Item } from "./types";
-import { kindOf, label, number, title, whereabouts } from "./words";
+import { counted, kindOf, nounOf, number, title, whereabouts } from "./words";
 
 /** Whether this visitor may edit what is on the screen. Earlier scans never change. */
 export const Editing = createContext(false);
 export const useEditing = () => useContext(Editing);
 
+export const focus = (field: HTMLElement | null) => field?.focus();
+
 export function useTitle(text: string) {
   useEffect(() => {
     document.title = text ? `${text} · Gleanline` : "Gleanline";
   }, [text]);
+}
+
+/** A value once it has stopped changing. */
+export function useSettled(text: string, atFirst = text): string {
+  const [settled, setSettled] = useState(atFirst);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(text), 120);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return settled;
 }
 
 export function Loaded<T>({ answer, children }: { answer: Answer<T>; children: (data: T) => ReactNode }) {
@@ -47,19 +60,20 @@ export function IconButton(props: { shape: Shape; label: string; onClick: () => 
   );
 }
 
-export function ItemLink({ item, where = false }: { item: Item; where?: boolean }) {
+export function ItemLink({ item, where = false, found }: { item: Item; where?: boolean; found?: string }) {
   return (
-    <Link to={{ node: item.id }} className="item-link" title={`${kindOf(item)} ${item.name}`}>
+    <Link to={{ node: item.id }} className="item-link" title={`${nounOf(item)} ${item.name}`}>
       <KindIcon kind={kindOf(item)} />
       <span>
-        <Breakable text={title(item)} /> {where && <small>{whereabouts(item)}</small>}
+        {found ? <Marked text={title(item)} words={found} /> : <Breakable text={title(item)} />}{" "}
+        {where && <small>{whereabouts(item)}</small>}
       </span>
     </Link>
   );
 }
 
 /** The first few of a list that may be long, with a button for more. */
-export function Several<T>(props: { items: T[]; first: number; children: (items: T[]) => ReactNode }) {
+export function Several<T>(props: { items: T[]; first: number; noun?: string; children: (items: T[]) => ReactNode }) {
   const [shown, setShown] = useState(props.first);
   const rest = props.items.length - shown;
   return (
@@ -67,45 +81,31 @@ export function Several<T>(props: { items: T[]; first: number; children: (items:
       {props.children(props.items.slice(0, shown))}
       {rest > 0 && (
         <button type="button" className="quiet more" onClick={() => setShown(shown + 500)}>
-          {number(rest)} more
+          {shown || !props.noun ? `${number(rest)} more` : counted(rest, props.noun)}
         </button>
       )}
     </>
   );
 }
 
-/** Messages are written for a terminal, with commands between backticks. */
-function Quoted({ text }: { text: string }) {
-  return [...text.split("`").entries()].map(([position, part]) =>
-    position % 2 ? <code key={position}>{part}</code> : part,
+/** For a list of which only the start has been fetched. */
+export function Others({ count, onShow }: { count: number; onShow?: () => void }) {
+  if (count <= 0) return null;
+  if (!onShow) return <p className="padded muted">Search finds the other {number(count)}.</p>;
+  return (
+    <button type="button" className="quiet more" onClick={onShow}>
+      {number(count)} more
+    </button>
   );
 }
 
-export function Gaps({ gaps, first = 10 }: { gaps: Gap[]; first?: number }) {
+export function Rejected({ count }: { count: number }) {
+  if (!count) return null;
   return (
-    <Several items={gaps} first={first}>
-      {(shown) =>
-        shown.map((gap) => (
-          <div className="gap" key={[gap.item?.id, gap.code, gap.location, gap.reason].join()}>
-            <Icon shape="warning" />
-            <div>
-              <b>{label(gap.code)}</b> {gap.item && <Link to={{ node: gap.item.id }}>{title(gap.item)}</Link>}
-              <p>{gap.reason}</p>
-              {gap.remedy && (
-                <p className="muted">
-                  <Quoted text={gap.remedy} />
-                </p>
-              )}
-              {gap.location && (
-                <p className="location">
-                  <Breakable text={gap.location} />
-                </p>
-              )}
-            </div>
-          </div>
-        ))
-      }
-    </Several>
+    <p className="notice calm">
+      {counted(count, "flow")} that people rejected {count === 1 ? "is" : "are"} left out. The details of either end say
+      why.
+    </p>
   );
 }
 
@@ -130,7 +130,7 @@ export function Facts({ facts }: { facts: [string, ReactNode][] }) {
   return (
     <dl className="facts">
       {stated.map(([name, value]) => (
-        <div key={name}>
+        <div key={name} className={name.length > 18 ? "long" : undefined}>
           <dt>{name}</dt>
           <dd>{value}</dd>
         </div>
@@ -181,14 +181,4 @@ export function PlumbingSwitch({ gaps = [] }: { gaps?: Gap[] }) {
       Through plumbing
     </label>
   );
-}
-
-/** A dotted name or a path, which wraps between its parts. */
-export function Breakable({ text }: { text: string }) {
-  return [...text.split(text.includes("/") ? /(?<=\/)/ : /(?<=[.\\])/).entries()].map(([position, part]) => (
-    <Fragment key={position}>
-      {part}
-      <wbr />
-    </Fragment>
-  ));
 }

@@ -54,6 +54,11 @@ export interface System {
   gaps: number;
 }
 
+export interface Systems {
+  items: System[];
+  totals: Record<string, number>;
+}
+
 export interface Members extends Page<Item> {
   schemas: Record<string, number>;
 }
@@ -77,7 +82,6 @@ export interface Card {
   item: Item;
   depth: number;
   rows: Row[];
-  columns: number;
   more_sources: boolean;
   more_consumers: boolean;
   gaps: number[];
@@ -100,6 +104,8 @@ export interface Diagram {
   hidden_sources: number;
   hidden_consumers: number;
   filtered_consumers: number;
+  rejected: number;
+  cut_short: boolean;
 }
 
 export interface Entry {
@@ -113,6 +119,8 @@ export interface Listing {
   subject: Item;
   columns: number;
   groups: { kind: string; total: number; entries: Entry[] }[];
+  origins: Page<Entry>;
+  rejected: number;
   owners: { name: string; items: Item[] }[];
   gaps: Gap[];
 }
@@ -146,6 +154,13 @@ export interface Section {
   facts: Record<string, string>;
   table: { columns: string[]; rows: string[][] } | null;
   series: Series[];
+  alert: boolean;
+}
+
+export interface Rejection {
+  source: Item;
+  target: Item;
+  reason: string;
 }
 
 export interface Details {
@@ -159,6 +174,8 @@ export interface Details {
   sources: Flow[];
   code: Code | null;
   sensitivity: { level: string; reason: string; path: Item[] } | null;
+  levels: string[];
+  rejections: Rejection[];
   gaps: Gap[];
   sections: Section[];
 }

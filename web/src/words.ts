@@ -25,6 +25,18 @@ export const shortName = (item: Item) => item.column || item.object || "(unnamed
 
 export const kindOf = (item: Item) => (item.column ? "column" : item.kind);
 
+const COLUMN_NOUNS: Record<string, string> = { cube: "measure", dimension: "attribute", report: "field" };
+
+/** What people call it. */
+export function nounOf({ kind, column, schema }: Item): string {
+  if (column) return COLUMN_NOUNS[kind] ?? "column";
+  if (kind === "place") return "system";
+  return kind === "model" ? "model table" : kind === "report" && schema ? "report dataset" : kind.replaceAll("_", " ");
+}
+
+/** A message that was written to follow a colon, as a sentence. A name at its start keeps its case. */
+export const sentence = (text: string) => text.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
+
 export const whereabouts = (item: Item) =>
   joined(" · ", item.env, item.kind === "place" ? item.server : item.database || item.server);
 

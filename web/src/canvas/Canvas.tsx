@@ -7,8 +7,9 @@ import { title } from "../words";
 import { CanvasControls, CardNode, type CardNodeType, type Controls } from "./CardNode";
 import { fold, follow, strands } from "./folding";
 import { useFraming } from "./framing";
-import { arrange, WIDTH } from "./layout";
+import { arrange } from "./layout";
 import { Legend, Wires } from "./Wires";
+import { type Hover, WireTip } from "./WireTip";
 
 const NODE_TYPES = { card: CardNode };
 const MAP_SIZE = { width: 140, height: 104 };
@@ -19,6 +20,7 @@ export function Canvas({ diagram, onLink }: { diagram: Diagram; onLink: (source:
   const [opened, setOpened] = useState<ReadonlySet<string>>(new Set());
   const [found, setFound] = useState<Record<string, string>>({});
   const [pointed, point] = useState<string>();
+  const [hover, setHover] = useState<Hover>();
   const { boxes, routes, routed } = useMemo(() => {
     const cards = fold(diagram, { rows: route.rows, opened, found });
     const bundles = strands(diagram.wires, cards, true);
@@ -28,7 +30,7 @@ export function Canvas({ diagram, onLink }: { diagram: Diagram; onLink: (source:
   const nodes = useMemo(
     () =>
       boxes.map((box): CardNodeType => {
-        const size = { width: WIDTH, height: box.height };
+        const size = { width: box.width, height: box.height };
         return {
           id: box.card.item.id,
           type: "card",
@@ -51,8 +53,8 @@ export function Canvas({ diagram, onLink }: { diagram: Diagram; onLink: (source:
     lit: path?.rows,
     opened,
     point,
-    toggle(card) {
-      holdStill(card);
+    toggle(card, from = card) {
+      holdStill(from);
       setOpened(new Set(opened.has(card) ? [...opened].filter((other) => other !== card) : [...opened, card]));
     },
     find(card, text) {
@@ -89,17 +91,19 @@ export function Canvas({ diagram, onLink }: { diagram: Diagram; onLink: (source:
             routes={routes}
             names={names}
             selected={route.wire}
+            onHover={setHover}
             lit={path && strands(path.wires, boxes, false).map(routed)}
           />
         </ReactFlow>
       </CanvasControls>
+      {hover && hover.wire !== route.wire && <WireTip key={hover.wire} hover={hover} />}
       <div className="corner">
         <div className="zoom">
           <IconButton shape="minus" label="Zoom out" onClick={() => flow.zoomOut()} />
           <IconButton shape="plus" label="Zoom in" onClick={() => flow.zoomIn()} />
           <IconButton shape="fit" label="Fit everything" onClick={() => flow.fitView({ maxZoom: 1 })} />
         </div>
-        <Legend />
+        <Legend routes={routes} />
       </div>
     </div>
   );

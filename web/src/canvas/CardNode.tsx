@@ -3,11 +3,11 @@ import { createContext, useContext } from "react";
 import { familyOf, Icon, KindIcon } from "../icons";
 import { useEditing } from "../parts";
 import { changed, go, Link } from "../route";
-import type { Row } from "../types";
-import { counted, number, objectName, whereabouts } from "../words";
+import { Shortened } from "../text";
+import type { Card, Row } from "../types";
+import { counted, nounOf, number, objectName } from "../words";
 import type { Box } from "./layout";
-
-const ROW_LETTERS = 29;
+import { nameWidth, noteWidth, ROW_PADDING, TYPE_GAP } from "./sizing";
 
 export type CardNodeType = Node<{ box: Box }, "card">;
 
@@ -17,7 +17,8 @@ export interface Controls {
   lit?: Set<string>;
   opened: ReadonlySet<string>;
   point: (row?: string) => void;
-  toggle: (card: string) => void;
+  /** Opens or closes a card, while it or the card that it comes `from` stays in place. */
+  toggle: (card: string, from?: string) => void;
   find: (card: string, text: string) => void;
   extend: (side: "up" | "down", hops: number) => void;
 }
@@ -27,12 +28,14 @@ const useControls = () => useContext(CanvasControls) as Controls;
 
 export function CardNode({ data: { box } }: NodeProps<CardNodeType>) {
   const { selected, opened, toggle, find, extend } = useControls();
-  const { item, depth, gaps, columns } = box.card;
-  const name = objectName(item);
+  const { card, stack, heading } = box;
+  const { item, depth, gaps } = card;
+  const name = stack ? heading.name : objectName(item);
   const classes = [
     "card",
     `${familyOf(item.kind)}-kind`,
     item.status,
+    stack && "stack",
     !depth && "own",
     selected === item.id && "selected",
   ];
@@ -47,20 +50,8 @@ export function CardNode({ data: { box } }: NodeProps<CardNodeType>) {
     </button>
   );
   return (
-    <section className={classes.filter(Boolean).join(" ")} aria-label={`${item.kind} ${name}`}>
-      <button
-        type="button"
-        className="head"
-        title={`${item.kind} ${item.name}${columns ? `, ${counted(columns, "column")}` : ""}`}
-        onClick={() => go(changed({ select: item.id, wire: "" }), true)}
-        onDoubleClick={() => go({ node: item.id })}
-      >
-        <KindIcon kind={item.kind} />
-        <span>
-          <b className="cut">{item.object}</b>
-          <small className="cut">{[item.schema, whereabouts(item)].filter(Boolean).join(" · ") || item.kind}</small>
-        </span>
-      </button>
+    <section className={classes.filter(Boolean).join(" ")} aria-label={stack ? name : `${item.kind} ${name}`}>
+      <Head box={box} />
       {gaps.length > 0 && (
         <button
           type="button"
@@ -70,7 +61,7 @@ export function CardNode({ data: { box } }: NodeProps<CardNodeType>) {
           <Icon shape="warning" /> {counted(gaps.length, "gap")}
         </button>
       )}
-      {box.folded > 0 && !box.rows.length && (
+      {box.folded > 0 && !box.rows.length && !stack && (
         <button type="button" className="unfold" title={`Show ${footText(box)}`} onClick={() => toggle(item.id)}>
           {number(box.folded)} <Icon shape="chevron" />
         </button>
@@ -81,14 +72,17 @@ export function CardNode({ data: { box } }: NodeProps<CardNodeType>) {
         <input
           className="finder nopan"
           aria-label={`Find a column of ${name}`}
-          placeholder={`Find among ${counted(columns, "column")}`}
+          placeholder={`Find among ${counted(card.rows.length, "column")}`}
           onChange={(event) => find(item.id, event.target.value)}
         />
       )}
-      {box.rows.length > 0 && (
+      {(stack || box.rows.length > 0) && (
         <div className="rows">
           {box.rows.map((row) => (
-            <ColumnRow key={row.id} row={row} />
+            <ColumnRow key={row.id} row={row} typed={!box.compact && typeFits(row, box.width)} />
+          ))}
+          {stack?.shown.map((member) => (
+            <MemberRow key={member.item.id} member={member} stack={item.id} />
           ))}
           {box.foot && (
             <button type="button" className="row foot" onClick={() => toggle(item.id)}>
@@ -101,13 +95,62 @@ export function CardNode({ data: { box } }: NodeProps<CardNodeType>) {
   );
 }
 
-function footText({ card, rows, folded }: Box): string {
+function Head({ box: { card, stack, heading } }: { box: Box }) {
+  const { item } = card;
+  const text = (
+    <>
+      <KindIcon kind={item.kind} />
+      <span>
+        <b>
+          <Shortened text={heading.name} />
+        </b>
+        <small>
+          <Shortened text={heading.note} />
+        </small>
+      </span>
+    </>
+  );
+  if (stack) return <div className="head">{text}</div>;
+  return (
+    <button
+      type="button"
+      className="head"
+      title={`${nounOf(item)} ${item.name}\nClick for its details. Double-click to go to it.`}
+      onClick={() => go(changed({ select: item.id, wire: "" }), true)}
+      onDoubleClick={() => go({ node: item.id })}
+    >
+      {text}
+    </button>
+  );
+}
+
+function MemberRow({ member: { item, rows, gaps }, stack }: { member: Card; stack: string }) {
+  const { lit, toggle } = useControls();
+  const name = objectName(item);
+  return (
+    <div className={[item, ...rows].some(({ id }) => lit?.has(id)) ? "row member lit" : "row member"}>
+      <Link to={{ node: item.id }} title={item.name} draggable={false}>
+        <Shortened text={name} />
+        {gaps.length > 0 && <Icon shape="warning" className="warning" />}
+      </Link>
+      <button type="button" title={`Draw ${name} by itself`} onClick={() => toggle(item.id, stack)}>
+        {rows.length > 0 && number(rows.length)} <Icon shape="chevron" />
+      </button>
+    </div>
+  );
+}
+
+const typeFits = ({ name, type }: Row, width: number) =>
+  ROW_PADDING + nameWidth(name) + TYPE_GAP + noteWidth(type) <= width;
+
+function footText({ card, rows, folded, stack }: Box): string {
+  if (stack) return `${number(folded)} more`;
   const shown = new Set(rows);
   const filtered = card.rows.every((row) => shown.has(row) || row.flow !== "value");
   return (rows.length ? `${number(folded)} more` : counted(folded, "column")) + (filtered ? " through filters" : "");
 }
 
-function ColumnRow({ row }: { row: Row }) {
+function ColumnRow({ row, typed }: { row: Row; typed: boolean }) {
   const { subject, lit, point } = useControls();
   const editing = useEditing();
   const classes = ["row", row.flow, row.id === subject && "traced", lit?.has(row.id) && "lit"];
@@ -122,8 +165,8 @@ function ColumnRow({ row }: { row: Row }) {
         onFocus={() => point(row.id)}
         onBlur={() => point()}
       >
-        <span className="cut">{row.name}</span>
-        {row.name.length + row.type.length <= ROW_LETTERS && <small className="cut">{row.type}</small>}
+        <Shortened text={row.name} />
+        {typed && <small>{row.type}</small>}
       </Link>
       {editing && <Handle type="target" id={row.id} position={Position.Left} />}
       {editing && (

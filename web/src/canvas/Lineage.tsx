@@ -2,11 +2,13 @@
 import { ReactFlowProvider } from "@xyflow/react";
 import { send, useAction, useAnswer } from "../api";
 import { Icon } from "../icons";
-import { FilterSwitch, Hops, PlumbingSwitch, Problem } from "../parts";
+import { FilterSwitch, Hops, PlumbingSwitch, Problem, Rejected } from "../parts";
 import { changed, go, Link, type Route, useRoute } from "../route";
 import type { Diagram, Item } from "../types";
 import { counted } from "../words";
 import { Canvas } from "./Canvas";
+
+const MAX_COUNTED = 99; // the server stops counting just past this
 
 /** An object starts with one hop each way, and a column's value is traced from end to end. */
 function settingsOf(subject: Item, route: Route) {
@@ -70,37 +72,41 @@ export function Lineage({ subject }: { subject: Item }) {
 
 /** What the canvas leaves out is always said, so that an empty side never reads as "nothing depends on this". */
 function Omissions({ diagram, settings }: { diagram: Diagram; settings: ReturnType<typeof settingsOf> }) {
-  const { hidden_sources, hidden_consumers, cards, wires, subject } = diagram;
+  const { hidden_sources, hidden_consumers, cards, wires, subject, cut_short } = diagram;
   const { up, down, up_flow, down_flow, plumbing } = settings;
   const hidden = hidden_sources + hidden_consumers;
   const filtered = down_flow === "value" ? diagram.filtered_consumers : 0;
+  const among = (count: number) => (count && !cut_short ? `, with the ${counted(count, "hidden object")}` : "");
   return (
     <>
       {!wires.length && !hidden && !filtered && up !== "0" && down !== "0" && (
         <p className="notice">No flow leads to or from this in what has been harvested.</p>
       )}
-      {hidden > 0 && (
+      {(hidden > 0 || cut_short) && (
         <p className="notice">
-          Only the nearest {cards.length} objects are drawn.{" "}
-          {hidden_sources > 0 && (
+          Only the nearest {counted(cards.length, "object")} are drawn
+          {cut_short && ", and the flows go on beyond those"}.{" "}
+          {(hidden_sources > 0 || cut_short) && (
             <Link to={{ node: subject.id, view: "provenance", depth: up, flow: up_flow, plumbing }}>
-              List all sources, with the {counted(hidden_sources, "hidden object")}.
+              List all sources{among(hidden_sources)}.
             </Link>
           )}{" "}
-          {hidden_consumers > 0 && (
+          {(hidden_consumers > 0 || cut_short) && (
             <Link to={{ node: subject.id, view: "impact", depth: down, plumbing }}>
-              List all consumers, with the {counted(hidden_consumers, "hidden object")}.
+              List all consumers{among(hidden_consumers)}.
             </Link>
           )}
         </p>
       )}
       {filtered > 0 && (
         <p className="notice calm">
-          These values also decide the rows of {counted(filtered, "object")}, in joins and conditions.{" "}
+          Through joins and conditions, this also decides the rows of{" "}
+          {filtered > MAX_COUNTED ? `${MAX_COUNTED + 1} or more objects` : counted(filtered, "object")}.{" "}
           <Link to={changed({ down_flow: "all" })}>Draw that too</Link> or{" "}
           <Link to={{ node: subject.id, view: "impact" }}>list the whole impact</Link>.
         </p>
       )}
+      <Rejected count={diagram.rejected} />
     </>
   );
 }

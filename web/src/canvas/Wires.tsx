@@ -2,6 +2,8 @@ import { ViewportPortal } from "@xyflow/react";
 import { memo } from "react";
 import { changed, go } from "../route";
 import type { Route } from "./layout";
+import { isStack } from "./stacking";
+import type { Hover } from "./WireTip";
 
 export const styleOf = (wire: { flow: string; manual: boolean; guessed: boolean }) =>
   wire.manual ? "manual" : wire.guessed ? "guessed" : wire.flow;
@@ -12,9 +14,10 @@ interface Props {
   selected?: string;
   /** While the pointer is on a row: the strands that lead to and from it. */
   lit?: Route[];
+  onHover: (hover?: Hover) => void;
 }
 
-export function Wires({ routes, names, selected, lit }: Props) {
+export function Wires({ routes, names, selected, lit, onHover }: Props) {
   return (
     <ViewportPortal>
       <svg className={lit ? "wires dimmed" : "wires"} aria-label="Flows">
@@ -24,6 +27,7 @@ export function Wires({ routes, names, selected, lit }: Props) {
             route={route}
             name={`${styleOf(route)} flow from ${names.get(route.source)} to ${names.get(route.target)}`}
             selected={selected === `${route.source}-${route.target}`}
+            onHover={onHover}
           />
         ))}
       </svg>
@@ -38,10 +42,18 @@ export function Wires({ routes, names, selected, lit }: Props) {
   );
 }
 
-const WirePath = memo(function WirePath(props: { route: Route; name: string; selected: boolean }) {
-  const { route, name, selected } = props;
+type PathProps = Pick<Props, "onHover"> & { route: Route; name: string; selected: boolean };
+
+const WirePath = memo(function WirePath({ route, name, selected, onHover }: PathProps) {
   const faint = route.from.at === "foot" || route.to.at === "foot";
-  const open = () => go(changed({ wire: `${route.source}-${route.target}`, select: "" }), true);
+  const wire = `${route.source}-${route.target}`;
+  const open = () => go(changed({ wire, select: "" }), true);
+  if (isStack(route.source) || isStack(route.target))
+    return (
+      <g className={`wire bundle ${styleOf(route)}`}>
+        <Stroke route={route} />
+      </g>
+    );
   return (
     // biome-ignore lint/a11y/useSemanticElements: SVG has no button element
     <g
@@ -50,9 +62,10 @@ const WirePath = memo(function WirePath(props: { route: Route; name: string; sel
       tabIndex={0}
       aria-label={name}
       onClick={open}
+      onPointerEnter={({ clientX: x, clientY: y }) => onHover({ wire, x, y })}
+      onPointerLeave={() => onHover()}
       onKeyDown={(event) => ["Enter", " "].includes(event.key) && open()}
     >
-      <title>{name}</title>
       <path className="reach" d={route.path} />
       <Stroke route={route} />
     </g>
@@ -65,13 +78,17 @@ function Stroke({ route }: { route: Route }) {
     <>
       <path className="stroke" d={route.path} />
       <path className="tip" d={`M${x},${y}l${-7 * heading},-3.5v7z`} />
-      {route.computed && (
-        <g className="computed" transform={`translate(${x - 17 * heading},${y})`}>
-          <circle r={7} />
-          <path d="M2.5,-4Q0,-4.5 0,-2V2Q0,4.5 -2.5,4M-2.2,-.8H2.4" />
-        </g>
-      )}
+      {route.computed && <Computed x={x - 17 * heading} y={y} />}
     </>
+  );
+}
+
+function Computed({ x, y }: { x: number; y: number }) {
+  return (
+    <g className="computed" transform={`translate(${x},${y})`}>
+      <circle r={7} />
+      <path d="M2.5,-4Q0,-4.5 0,-2V2Q0,4.5 -2.5,4M-2.2,-.8H2.4" />
+    </g>
   );
 }
 
@@ -83,17 +100,32 @@ const MEANINGS = {
   use: "A process reads, writes or calls it",
 };
 
-export function Legend() {
+const LABELS: Record<string, string> = { manual: "drawn by a person", use: "reads, writes or calls" };
+
+/** Only of the lines that are drawn. */
+export function Legend({ routes }: { routes: Route[] }) {
+  const drawn = new Set(routes.map(styleOf));
+  if (!drawn.size) return null;
   return (
     <div className="legend">
-      {Object.entries(MEANINGS).map(([style, meaning]) => (
-        <span key={style} title={meaning}>
-          <svg className={`wire ${style}`} viewBox="0 0 24 8" aria-hidden="true">
-            <path className="stroke" d="M1,4H23" />
+      {Object.entries(MEANINGS)
+        .filter(([style]) => drawn.has(style))
+        .map(([style, meaning]) => (
+          <span key={style} title={meaning}>
+            <svg className={`wire ${style}`} viewBox="0 0 24 8" aria-hidden="true">
+              <path className="stroke" d="M1,4H23" />
+            </svg>
+            {LABELS[style] ?? style}
+          </span>
+        ))}
+      {routes.some((route) => route.computed) && (
+        <span title="Point at the line, or click it, to read the expression">
+          <svg className="wire mark" viewBox="-8 -8 16 16" aria-hidden="true">
+            <Computed x={0} y={0} />
           </svg>
-          {style}
+          expression
         </span>
-      ))}
+      )}
     </div>
   );
 }

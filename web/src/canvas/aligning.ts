@@ -41,10 +41,18 @@ interface Wish {
   weight: number;
 }
 
+/** The weighted median, at which the most wires run level. Their mean would leave them all aslant. */
 function wish(slot: Slot, pulls: Pull[]): Wish {
-  const weight = pulls.reduce((total, pull) => total + pull.weight, 0);
-  const moment = pulls.reduce((total, pull) => total + pull.weight * (pull.other.y + pull.offset), 0);
-  return weight ? { slot, y: moment / weight, weight } : { slot, y: slot.y, weight: 0.01 };
+  const levels = pulls.map(({ other, offset, weight }) => ({ y: other.y + offset, weight })).sort((a, b) => a.y - b.y);
+  const weight = levels.reduce((total, level) => total + level.weight, 0);
+  let passed = 0;
+  for (const [position, level] of levels.entries()) {
+    passed += level.weight;
+    const balanced = Math.abs(passed - weight / 2) < 1e-6;
+    if (balanced) return { slot, y: (level.y + (levels[position + 1] ?? level).y) / 2, weight };
+    if (passed > weight / 2) return { slot, y: level.y, weight };
+  }
+  return { slot, y: slot.y, weight: 0.01 };
 }
 
 /** As near to their wishes as they can be without overlap: those that collide move as one block. */

@@ -1,7 +1,8 @@
 // Decides which rows each card shows, and gathers the wires of the others into strands.
 import type { Card, Diagram, Row, Wire } from "../types";
+import { type Stack, stacked } from "./stacking";
 
-const FIRST_ROWS = { roomy: 24, crowded: 8 };
+const FIRST_ROWS = { roomy: 16, crowded: 8 };
 const FEW_CARDS = 8;
 const FEW_ROWS = 60;
 const FINDER_FROM = 30;
@@ -21,6 +22,8 @@ export interface Folded {
   /** Whether it has a foot, where the wires of its folded rows gather. Without rows it is only a head. */
   foot: boolean;
   finder: boolean;
+  /** The objects that it stands for, if several. */
+  stack?: Stack;
 }
 
 export interface End {
@@ -40,8 +43,10 @@ export function fold(diagram: Diagram, { rows: mode, opened, found }: Folding): 
   const narrowed = narrowedTo(diagram, found);
   const crowded = cards.length > FEW_CARDS;
   const others = cards.filter((card) => card.depth !== 0).flatMap((card) => card.rows);
-  // Around a much-used object, the neighbours start closed.
-  const closed = crowded && !subject.column && !narrowed && others.length > FEW_ROWS;
+  const wired = new Set(wires.flatMap((wire) => [wire.source, wire.target]));
+  // The neighbours start closed around a much-used object, and around a process that uses many columns.
+  const busy = (crowded && others.length > FEW_ROWS) || others.filter(({ id }) => !wired.has(id)).length > FINDER_FROM;
+  const closed = busy && !subject.column && !narrowed;
 
   function shown(card: Card, preferred: Set<string>): Row[] {
     const rows = narrowed ? card.rows.filter((row) => narrowed.has(row.id)) : card.rows;
@@ -54,20 +59,20 @@ export function fold(diagram: Diagram, { rows: mode, opened, found }: Folding): 
   }
 
   // The other cards start with the rows that belong to those which the subject shows.
-  const wired = new Set(wires.flatMap((wire) => [wire.source, wire.target]));
   const own = cards.filter((card) => card.depth === 0).flatMap((card) => shown(card, wired));
   const related = around(wires, own);
-  return cards.map((card) => {
+  const all = cards.map((card) => {
     const rows = shown(card, card.depth === 0 ? wired : related);
     const folded = card.rows.length - rows.length;
     const foot = rows.length > 0 && (folded > 0 || opened.has(card.item.id));
     const finder = mode !== "none" && card.depth === 0 && !subject.column && card.rows.length > FINDER_FROM;
     return { card, rows, folded, foot, finder };
   });
+  return stacked(all, wires, opened);
 }
 
 function firstRows(rows: Row[], room: number, preferred: Set<string>): Row[] {
-  if (rows.length <= room + 1) return rows;
+  if (rows.length <= room * 1.5) return rows;
   const rank = (row: Row) => Number(row.flow !== "value") + Number(!preferred.has(row.id));
   const chosen = new Set(rows.toSorted((one, other) => rank(one) - rank(other)).slice(0, room));
   return rows.filter((row) => chosen.has(row));
@@ -99,8 +104,10 @@ export function follow(wires: Wire[], start: string[], from: "source" | "target"
 
 function endsOf(cards: Folded[]): Map<string, End> {
   const ends = new Map<string, End>();
-  for (const { card, rows, foot } of cards) {
+  for (const { card, rows, foot, stack } of cards) {
     const id = card.item.id;
+    for (const member of stack?.members ?? [])
+      for (const part of [member.item, ...member.rows]) ends.set(part.id, { card: id, at: "head" });
     ends.set(id, { card: id, at: "head" });
     for (const row of card.rows) ends.set(row.id, { card: id, at: foot ? "foot" : "head" });
     for (const row of rows) ends.set(row.id, { card: id, at: row.id });
@@ -113,14 +120,16 @@ const nodeAt = (end: End) => (end.at === "head" || end.at === "foot" ? end.card 
 /** Wires that share both ends become one strand. `bundled`, those between a closed card and many rows do too. */
 export function strands(wires: Wire[], cards: Folded[], bundled: boolean): Strand[] {
   const ends = endsOf(cards);
-  const closed = new Set(cards.filter(({ rows, folded }) => folded && !rows.length).map(({ card }) => card.item.id));
+  const closed = new Set(
+    cards.filter(({ rows, folded, stack }) => stack || (folded && !rows.length)).map(({ card }) => card.item.id),
+  );
   const long = new Set(cards.filter(({ rows }) => rows.length > 3).map(({ card }) => card.item.id));
   const filtered = new Set(
     cards.flatMap(({ card }) => card.rows.filter((row) => row.flow !== "value")).map(({ id }) => id),
   );
   const gathered = (end: End, other: End) =>
     bundled && closed.has(other.card) && long.has(end.card) ? { card: end.card, at: "head" } : end;
-  // That a view's rows follow its table's goes without saying once values pass between them.
+  // That a view reads its table, and has its rows, goes without saying once values pass between them.
   const valued = new Set(
     wires
       .filter(({ flow }) => flow === "value")
@@ -133,8 +142,8 @@ export function strands(wires: Wire[], cards: Folded[], bundled: boolean): Stran
     const [from, to] = [gathered(start, end), gathered(end, start)];
     const whole = nodeAt(to) === to.card;
     if (from.card === to.card && (whole || nodeAt(from) === from.card)) continue;
-    if (wire.source === start.card && wire.flow === "filter" && !wire.manual && valued.has(start.card + end.card))
-      continue;
+    const obvious = wire.flow === "use" || (wire.flow === "filter" && wire.source === start.card && !wire.manual);
+    if (obvious && valued.has(start.card + end.card)) continue;
     // What passes into folded rows that only a filter reached is that filter's effect.
     const flow = wire.flow === "value" && whole && filtered.has(wire.target) ? "filter" : wire.flow;
     const key = [from.card, from.at, to.card, to.at].join();
@@ -147,5 +156,19 @@ export function strands(wires: Wire[], cards: Folded[], bundled: boolean): Stran
     };
     merged.set(key, { key, from, to, source: nodeAt(from), target: nodeAt(to), ...marks });
   }
-  return [...merged.values()];
+  return bundled ? withoutFrays([...merged.values()]) : [...merged.values()];
+}
+
+/** Where the folded rows of two cards are joined anyway, lines from them to a row are drawn only if it has no other. */
+function withoutFrays(all: Strand[]): Strand[] {
+  const feet = ({ from, to }: Strand) => Number(from.at === "foot") + Number(to.at === "foot");
+  const joined = new Set(all.filter((strand) => feet(strand) === 2).map(({ from, to }) => from.card + to.card));
+  const whole = all.filter((strand) => !feet(strand));
+  const served = new Set(whole.flatMap(({ from, to }) => [`${from.at}>${to.card}`, `${from.card}>${to.at}`]));
+  function fray(strand: Strand) {
+    const { from, to, manual, guessed } = strand;
+    const row = from.at === "foot" ? `${from.card}>${to.at}` : `${from.at}>${to.card}`;
+    return feet(strand) === 1 && !manual && !guessed && joined.has(from.card + to.card) && served.has(row);
+  }
+  return all.filter((strand) => !fray(strand));
 }

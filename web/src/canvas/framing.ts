@@ -1,16 +1,16 @@
 import { useReactFlow, useUpdateNodeInternals } from "@xyflow/react";
 import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import type { CardNodeType } from "./CardNode";
-import { type Box, WIDTH } from "./layout";
+import type { Box } from "./layout";
 
-const MARGIN = 32;
+const MARGIN = 24;
 const LEGEND = 36;
-const READABLE = 0.56;
+const READABLE = 0.6;
 
 /** Everything, if it can still be read; otherwise as much as fits around the subject. */
 function firstView(boxes: Box[], frame: { width: number; height: number }) {
   const extent = (of: Box[]) => ({
-    x: [Math.min(...of.map((box) => box.x)), Math.max(...of.map((box) => box.x + WIDTH))] as const,
+    x: [Math.min(...of.map((box) => box.x)), Math.max(...of.map((box) => box.x + box.width))] as const,
     y: [Math.min(...of.map((box) => box.y)), Math.max(...of.map((box) => box.y + box.height))] as const,
   });
   const all = extent(boxes);

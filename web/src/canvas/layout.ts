@@ -1,9 +1,11 @@
 // Places the cards with dagre, and routes each strand from row to row. These sizes are also in canvas.css.
 import { Graph, layout } from "@dagrejs/dagre";
+import { counted, nounOf, whereabouts } from "../words";
 import { align, type Slot, tie } from "./aligning";
 import type { End, Folded, Strand } from "./folding";
+import { type Heading, headingOf, roomFor, wantedWidth } from "./sizing";
 
-export const WIDTH = 208;
+const RANK_WIDTH = 200; // dagre only has to tell the lanes apart
 const HEAD = 48;
 const FINDER = 34;
 const ROW = 24;
@@ -14,8 +16,15 @@ interface Point {
   y: number;
 }
 
-export interface Box extends Folded, Point {
+/** A point on the left edge of a lane. */
+interface Stop extends Point {
+  width: number;
+}
+
+export interface Box extends Folded, Stop {
   height: number;
+  heading: Heading;
+  compact: boolean;
 }
 
 export interface Route extends Strand {
@@ -24,9 +33,13 @@ export interface Route extends Strand {
   tip: Point & { heading: number };
 }
 
-function heightOf({ rows, foot, finder }: Folded): number {
-  const lines = rows.length + Number(foot);
+function heightOf({ rows, foot, finder, stack }: Folded): number {
+  const lines = (stack?.shown ?? rows).length + Number(foot);
   return HEAD + (finder ? FINDER : 0) + (lines ? lines * ROW + 2 * PADDING : 0);
+}
+
+function weightOf({ flow, from, to }: Strand): number {
+  return flow === "value" && from.at !== "foot" && to.at !== "foot" ? 1 : 0.15;
 }
 
 /** Gives the boxes, and a way to route any strand between two cards that `strands` joins. */
@@ -39,7 +52,7 @@ export function arrange(cards: Folded[], strands: Strand[]): { boxes: Box[]; rou
     let last = { slot: slotOf(strand.from), level: level(strand.from) };
     const crossed = crossings(strand).map((slot) => ({ slot, level: 0 }));
     for (const next of [...crossed, { slot: slotOf(strand.to), level: level(strand.to) }]) {
-      tie(last.slot, last.level, next.slot, next.level, strand.flow === "value" ? 1 : 0.15);
+      tie(last.slot, last.level, next.slot, next.level, weightOf(strand));
       last = next;
     }
   }
@@ -47,23 +60,47 @@ export function arrange(cards: Folded[], strands: Strand[]): { boxes: Box[]; rou
   const own = cards.find(({ card }) => card.depth === 0)?.card.item.id ?? "";
   align(all, slots.get(own)?.lane ?? 0);
 
-  // A few lanes can afford gentle curves. Many should still fit on one screen.
-  const lanes = new Set(all.map((slot) => slot.lane)).size;
-  const pitch = WIDTH + (lanes <= 3 ? 130 : lanes === 4 || cards.length > 25 ? 90 : 56);
-  const point = (slot: Slot, below = 0) => ({ x: slot.lane * pitch, y: slot.y + below });
-  const boxes = cards.map((one) => ({ ...one, ...point(slots.get(one.card.item.id) as Slot), height: heightOf(one) }));
+  const count = Math.max(...all.map((slot) => slot.lane)) + 1;
+  const { widest, gap, compact } = roomFor(count);
+  const headings = headingsOf(cards, compact);
+  const widths = Array.from({ length: count }, () => 0);
+  for (const [one, heading] of headings) {
+    const { lane } = slots.get(one.card.item.id) as Slot;
+    widths[lane] = Math.max(widths[lane] ?? 0, Math.min(widest, wantedWidth(one, heading, compact)));
+  }
+  const between = cards.length > 25 ? Math.max(gap, 90) : gap;
+  const lefts = widths.map((_, lane) => widths.slice(0, lane).reduce((left, width) => left + width + between, 0));
+  const stop = ({ lane, y }: Slot, below = 0): Stop => ({
+    x: lefts[lane] ?? 0,
+    y: y + below,
+    width: widths[lane] ?? 0,
+  });
+
+  const boxes = [...headings].map(([one, heading]) => {
+    return { ...one, ...stop(slots.get(one.card.item.id) as Slot), height: heightOf(one), heading, compact };
+  });
   function routed(strand: Strand) {
-    const [start, end] = [strand.from, strand.to].map((at) => point(slotOf(at), level(at))) as [Point, Point];
-    const passes = crossings(strand).map((slot) => point(slot));
+    const [start, end] = [strand.from, strand.to].map((at) => stop(slotOf(at), level(at))) as [Stop, Stop];
+    const passes = crossings(strand).map((slot) => stop(slot));
     return route(strand, start, end, passes);
   }
   return { boxes, routed };
 }
 
+/** Namesakes always keep their schemas in their names. */
+function headingsOf(cards: Folded[], compact: boolean): Map<Folded, Heading> {
+  const namesakes = Map.groupBy(cards, ({ card }) => card.item.object);
+  function heading({ card: { item }, stack }: Folded): Heading {
+    if (stack) return { name: counted(stack.members.length, nounOf(item)), note: whereabouts(item) };
+    return headingOf(item, compact && namesakes.get(item.object)?.length === 1);
+  }
+  return new Map(cards.map((one) => [one, heading(one)]));
+}
+
 /** Dagre's lanes and first order: a slot for each card, and for each lane that a strand crosses. */
 function rank(cards: Folded[], strands: Strand[]) {
-  const graph = new Graph().setGraph({ rankdir: "LR", ranksep: WIDTH, nodesep: 22, edgesep: 8 });
-  for (const folded of cards) graph.setNode(`#${folded.card.item.id}`, { width: WIDTH, height: heightOf(folded) });
+  const graph = new Graph().setGraph({ rankdir: "LR", ranksep: RANK_WIDTH, nodesep: 22, edgesep: 8 });
+  for (const folded of cards) graph.setNode(`#${folded.card.item.id}`, { width: RANK_WIDTH, height: heightOf(folded) });
   for (const { from, to, flow } of withoutCycles(cards, strands)) {
     const weight = Math.max(graph.edge(`#${from.card}`, `#${to.card}`)?.weight ?? 1, flow === "value" ? 3 : 1);
     graph.setEdge(`#${from.card}`, `#${to.card}`, { weight });
@@ -114,30 +151,30 @@ function levelOf({ rows, finder }: Folded, { at }: End): number {
   return HEAD + (finder ? FINDER : 0) + PADDING + (line + 0.5) * ROW;
 }
 
-/** Each point is on the left edge of its lane. */
-function route(strand: Strand, start: Point, end: Point, passes: Point[]): Route {
+function route(strand: Strand, start: Stop, end: Stop, passes: Stop[]): Route {
   if (start.x === end.x) {
     // Within one card. It leaves beside its row's own input, and arrives like any other.
     const { x } = start;
     const leaves = start.y + 7 * Math.sign(end.y - start.y);
-    const bulge = x - Math.min(52, 36 + Math.abs(end.y - start.y) / 8);
+    const bulge = x - Math.min(46, 34 + Math.abs(end.y - start.y) / 8);
     const path = `M${x},${leaves}C${bulge},${leaves} ${bulge},${end.y} ${x - 17},${end.y}H${x - 5}`;
-    return { ...strand, path, tip: { ...end, heading: 1 } };
+    return { ...strand, path, tip: { x, y: end.y, heading: 1 } };
   }
   const heading = Math.sign(end.x - start.x);
-  const [entry, exit] = heading > 0 ? [0, WIDTH] : [WIDTH, 0];
-  let at = { x: start.x + exit, y: start.y };
+  const entry = ({ x, width }: Stop) => (heading > 0 ? x : x + width);
+  const exit = ({ x, width }: Stop) => (heading > 0 ? x + width : x);
+  let at = { x: exit(start), y: start.y };
   let path = `M${at.x},${at.y}`;
   function curveTo(x: number, y: number) {
     const middle = (at.x + x) / 2;
     path += `C${middle},${at.y} ${middle},${y} ${x},${y}`;
   }
-  for (const { x, y } of passes) {
-    curveTo(x + entry, y);
-    at = { x: x + exit, y };
+  for (const pass of passes) {
+    curveTo(entry(pass), pass.y);
+    at = { x: exit(pass), y: pass.y };
     path += `H${at.x}`;
   }
-  const tip = { x: end.x + entry, y: end.y, heading };
+  const tip = { x: entry(end), y: end.y, heading };
   curveTo(tip.x - heading * (strand.computed ? 17 : 5), end.y);
   return { ...strand, path: `${path}H${tip.x - heading * 5}`, tip };
 }

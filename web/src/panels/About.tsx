@@ -2,7 +2,7 @@
 import { type FormEvent, useState } from "react";
 import { send, useAction } from "../api";
 import { Icon } from "../icons";
-import { Facts, Problem, useEditing } from "../parts";
+import { Facts, focus, Problem, useEditing } from "../parts";
 import { Link } from "../route";
 import type { Details } from "../types";
 import { label, moment } from "../words";
@@ -64,8 +64,6 @@ export function About({ details }: { details: Details }) {
     </section>
   );
 }
-
-const focus = (field: HTMLElement | null) => field?.focus();
 
 function AboutForm({ details, onDone }: { details: Details; onDone: () => void }) {
   // What the form started from. The server refuses the edit if somebody has changed the same field since.

@@ -1,13 +1,16 @@
 import { useState } from "react";
-import { Icon } from "../icons";
-import { Breakable, Facts, Gaps, ItemLink, Several, useEditing } from "../parts";
+import { Gaps } from "../Gaps";
+import { Facts, ItemLink, Several, useEditing } from "../parts";
 import { changed, Link } from "../route";
+import { Breakable } from "../text";
 import type { Details, Flow } from "../types";
 import { label, title } from "../words";
 import { About, SHOWN_ABOVE } from "./About";
 import { History } from "./History";
 import { LinkForm } from "./LinkForm";
+import { Rejections } from "./Rejections";
 import { ExtraSection } from "./Sections";
+import { Sensitivity } from "./Sensitivity";
 import { Coloured, SourceText } from "./SourceText";
 
 const STATUS: Record<string, string> = {
@@ -15,38 +18,33 @@ const STATUS: Record<string, string> = {
   orphan: "It is no longer harvested. Only people's records keep it here.",
 };
 
+const CLASSIFIED = ["table", "view", "file", "cube", "dimension", "model", "report"];
+
 export function DetailsPanel({ details }: { details: Details }) {
-  const { item, attributes, code, sensitivity, gaps } = details;
+  const { item, attributes, code, sources, rejections, gaps } = details;
   const editing = useEditing();
   const [past, setPast] = useState(false);
   const apart = [...SHOWN_ABOVE, "formula", "sensitivity"];
   const facts = Object.entries(attributes).filter(([key]) => !apart.includes(key));
+  const formula = sources.some(({ expression }) => expression === attributes.formula) ? "" : attributes.formula;
+  const sections = (alert: boolean) =>
+    details.sections
+      .filter((section) => section.alert === alert)
+      .map((section) => <ExtraSection key={section.title} section={section} />);
   return (
     <>
       {item.kind !== "place" && STATUS[item.status] && <p className="notice">{STATUS[item.status]}</p>}
+      {sections(true)}
       <About details={details} />
-      {sensitivity && (
-        <section>
-          <h3>
-            Sensitivity
-            <span className="chip sensitive">
-              <Icon shape="shield" /> {sensitivity.level}
-            </span>
-          </h3>
-          <p className="muted">{sensitivity.reason}</p>
-          {sensitivity.path.map((step) => (
-            <div key={step.id}>
-              <ItemLink item={step} where />
-            </div>
-          ))}
-        </section>
-      )}
-      {details.sources.length > 0 && <Sources flows={details.sources} />}
+      {sources.length > 0 && <Sources flows={sources} />}
+      {rejections.length > 0 && <Rejections rejections={rejections} />}
+      {(item.column || CLASSIFIED.includes(item.kind) || details.sensitivity) && <Sensitivity details={details} />}
+      {sections(false)}
       <section>
         <h3>As harvested</h3>
-        {attributes.formula && (
+        {formula && (
           <pre className="expression">
-            <Coloured text={attributes.formula} />
+            <Coloured text={formula} />
           </pre>
         )}
         <Facts
@@ -60,13 +58,10 @@ export function DetailsPanel({ details }: { details: Details }) {
       </section>
       {gaps.length > 0 && (
         <section>
-          <h3>Gaps</h3>
+          <h3>{item.column ? `Gaps in ${item.object}` : "Gaps"}</h3>
           <Gaps gaps={gaps} first={3} />
         </section>
       )}
-      {details.sections.map((section) => (
-        <ExtraSection key={section.title} section={section} />
-      ))}
       {editing && item.kind !== "place" && <LinkForm item={item} />}
       <details className="step" onToggle={(event) => setPast(event.currentTarget.open)}>
         <summary>History</summary>

@@ -2,9 +2,11 @@
 import { useState } from "react";
 import { send, useAction, useAnswer } from "../api";
 import { styleOf } from "../canvas/Wires";
-import { Breakable, Facts, ItemLink, Loaded, Problem, Several, useEditing } from "../parts";
+import { Facts, ItemLink, Loaded, Problem, Several, useEditing } from "../parts";
+import { Breakable } from "../text";
 import type { Code, Flow, Item, Page } from "../types";
 import { number, shortName, title } from "../words";
+import { RejectForm } from "./Rejections";
 import { Coloured, SourceText } from "./SourceText";
 
 const keyOf = (flow: Flow) => [flow.source.id, flow.target.id, flow.flow, flow.process?.id, flow.location].join();
@@ -18,7 +20,13 @@ export function FlowPanel({ source, target }: { source: string; target: string }
           {!total && <p className="padded muted">No flow joins these two.</p>}
           <Several items={items} first={30}>
             {(shown) =>
-              shown.map((flow, position) => <Step key={keyOf(flow)} flow={flow} opened={!position && total < 4} />)
+              shown.map((flow, position) => (
+                <Step
+                  key={keyOf(flow)}
+                  flow={flow}
+                  opened={!position && items.every(({ target }) => target.id === flow.target.id)}
+                />
+              ))
             }
           </Several>
           {total > items.length && (
@@ -42,6 +50,7 @@ function Step({ flow, opened }: { flow: Flow; opened: boolean }) {
       <summary>
         <span>
           {shortName(source)} → {shortName(target)}
+          {!open && process && <small>{title(process)}</small>}
         </span>
         <span className={`chip ${styleOf(flow)}`}>{styleOf(flow)}</span>
       </summary>
@@ -65,9 +74,11 @@ function Step({ flow, opened }: { flow: Flow; opened: boolean }) {
           />
           {process && !ownFormula && <ProcessText process={process} location={flow.location} />}
           <Problem error={error} />
+          {editing && !flow.manual && ["value", "filter"].includes(flow.flow) && <RejectForm flow={flow} />}
           {flow.manual && editing && (
             <button
               type="button"
+              className="alone"
               disabled={busy}
               onClick={() =>
                 run(() => send("DELETE", "links", { source: source.id, target: target.id, flow: flow.flow }))

@@ -2,7 +2,8 @@
 import { type ReactNode, useEffect } from "react";
 import { useAnswer } from "../api";
 import { useDiagram } from "../canvas/Lineage";
-import { Gaps, IconButton, ItemLink, Loaded } from "../parts";
+import { Gaps } from "../Gaps";
+import { IconButton, ItemLink, Loaded } from "../parts";
 import { changed, go, useRoute } from "../route";
 import type { Details, Item } from "../types";
 import { DetailsPanel } from "./DetailsPanel";

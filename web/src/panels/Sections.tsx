@@ -1,38 +1,48 @@
 // Extra sections that the server collects from its providers: facts, a table and small charts.
+import { Icon } from "../icons";
 import { Facts } from "../parts";
 import type { Section, Series } from "../types";
 import { number } from "../words";
 
 export function ExtraSection({ section }: { section: Section }) {
-  const { title, facts, table, series } = section;
+  const { title, facts, table, series, alert } = section;
   return (
-    <section>
-      <h3>{title}</h3>
+    <section className={alert ? "alert" : undefined}>
+      <h3>
+        {alert && <Icon shape="warning" />} {title}
+      </h3>
       <Facts facts={Object.entries(facts)} />
       {series.map((one) => one.points.length > 0 && <Chart key={one.label} series={one} />)}
-      {table && (
-        <div className="scrolls">
-          <table>
-            <thead>
-              <tr>
-                {table.columns.map((column) => (
-                  <th key={column}>{column}</th>
-                ))}
-              </tr>
-            </thead>
-            <tbody>
-              {[...table.rows.entries()].map(([line, row]) => (
-                <tr key={line}>
-                  {table.columns.map((column, position) => (
-                    <td key={column}>{row[position]}</td>
-                  ))}
-                </tr>
-              ))}
-            </tbody>
-          </table>
-        </div>
-      )}
+      {table && <Cells {...table} />}
     </section>
+  );
+}
+
+function Cells({ columns, rows }: NonNullable<Section["table"]>) {
+  const filled = [...columns.entries()].filter(([position]) => rows.some((row) => row[position]));
+  return (
+    <div className="scrolls">
+      <table>
+        <thead>
+          <tr>
+            {filled.map(([, column]) => (
+              <th key={column}>{column}</th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {[...rows.entries()].map(([line, row]) => (
+            <tr key={line}>
+              {filled.map(([position, column]) => (
+                <td key={column} className={row[position] === "failed" ? "bad" : undefined}>
+                  {row[position]}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
   );
 }
 

@@ -1,10 +1,11 @@
 import { type KeyboardEvent, useEffect, useId, useRef, useState } from "react";
 import { useAnswer } from "../api";
 import { Icon, KindIcon } from "../icons";
-import { Problem } from "../parts";
+import { Problem, useSettled } from "../parts";
 import { go } from "../route";
+import { Marked } from "../text";
 import type { Item } from "../types";
-import { kindOf, title, whereabouts } from "../words";
+import { kindOf, nounOf, title, whereabouts } from "../words";
 
 interface Props {
   onPick: (item: Item) => void;
@@ -12,15 +13,6 @@ interface Props {
   main?: boolean;
   focused?: boolean;
   name?: string;
-}
-
-function useSettled(text: string): string {
-  const [settled, setSettled] = useState(text);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(text), 120);
-    return () => clearTimeout(timer);
-  }, [text]);
-  return settled;
 }
 
 export function SearchBox({ onPick, main = false, focused = false, name = "Search" }: Props) {
@@ -101,11 +93,10 @@ export function SearchBox({ onPick, main = false, focused = false, name = "Searc
             }}
           >
             <KindIcon kind={kindOf(item)} />
-            <span className="cut">{title(item)}</span>
-            <small className="cut">
-              {item.kind !== "place" && `${item.kind} · `}
-              {whereabouts(item)}
-            </small>
+            <span className="cut">
+              <Marked text={title(item)} words={asked} />
+            </span>
+            <small className="cut">{[nounOf(item), whereabouts(item)].filter(Boolean).join(" · ")}</small>
           </div>
         ))}
         {data && !stale && !found.length && <p className="muted">Nothing matches.</p>}

@@ -2,8 +2,9 @@
 import { type ReactNode, useState } from "react";
 import { useAnswer } from "../api";
 import { Icon, KindIcon } from "../icons";
-import { Loaded, Several } from "../parts";
+import { Loaded, Others, Several } from "../parts";
 import { Link, useRoute } from "../route";
+import { hostOf, useSystems } from "../systems";
 import type { Item, Members, System } from "../types";
 import { kindOf, number, shortName } from "../words";
 
@@ -13,18 +14,20 @@ const HEADINGS: Record<string, string> = {
   tool: "Packages and reports",
   file: "Files",
 };
-const headingOf = (place: System) => HEADINGS[place.system] ?? "Added by people";
 
 export function Tree({ hidden, onUse }: { hidden: boolean; onUse: () => void }) {
-  const places = useAnswer<System[]>("systems");
+  const [used, setUsed] = useState(!hidden); // it asks for nothing until it is first shown
+  if (!hidden && !used) setUsed(true);
+  const { answer, showAll } = useSystems(used);
   return (
     <nav className="tree" aria-label="Estate" hidden={hidden} onFocus={onUse}>
-      <Loaded answer={places}>
-        {(all) =>
-          [...Map.groupBy(all, headingOf)].map(([heading, group]) => (
-            <section key={heading}>
-              <h2>{heading}</h2>
+      <Loaded answer={answer}>
+        {({ items, totals }) =>
+          [...Map.groupBy(items, ({ system }) => system)].map(([system, group]) => (
+            <section key={system}>
+              <h2>{HEADINGS[system] ?? "Added by people"}</h2>
               <Servers places={group} />
+              <Others count={(totals[system] ?? 0) - group.length} onShow={showAll} />
             </section>
           ))
         }
@@ -34,7 +37,10 @@ export function Tree({ hidden, onUse }: { hidden: boolean; onUse: () => void }) 
 }
 
 function Servers({ places }: { places: System[] }) {
-  const servers = [...Map.groupBy(places, ({ item }) => [item.env, item.server].filter(Boolean).join(" · "))];
+  const named = places.toSorted(({ item: one }, { item: other }) =>
+    one.object.localeCompare(other.object, "en", { numeric: true }),
+  );
+  const servers = [...Map.groupBy(named, ({ item }) => hostOf(item))];
   servers.sort(([one], [other]) => one.localeCompare(other));
   const databases = (group: System[]) => (
     <Several items={group} first={100}>
@@ -113,7 +119,7 @@ function Twigs({ node, schema }: { node: string; schema?: string }) {
           <Several items={items} first={100}>
             {(shown) => shown.map((item) => <ItemBranch key={item.id} item={item} />)}
           </Several>
-          {total > items.length && <p className="muted">Search finds the other {number(total - items.length)}.</p>}
+          <Others count={total - items.length} />
           {!total && !Object.keys(schemas).length && <p className="muted">Nothing inside</p>}
         </>
       )}

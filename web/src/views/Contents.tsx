@@ -2,10 +2,10 @@
 import { useState } from "react";
 import { useAnswer } from "../api";
 import { KindIcon } from "../icons";
-import { Downloads, Loaded, Several } from "../parts";
+import { Downloads, Loaded, Others, Several } from "../parts";
 import { changed, Link, useRoute } from "../route";
 import type { Item, Members } from "../types";
-import { kindOf, number, shortName } from "../words";
+import { kindOf, nounOf, number, shortName } from "../words";
 
 export function Contents({ subject }: { subject: Item }) {
   const [text, setText] = useState("");
@@ -22,6 +22,7 @@ export function Contents({ subject }: { subject: Item }) {
           placeholder="Narrow the list"
           onChange={(event) => setText(event.target.value)}
         />
+        {!!top.data?.total && !schema && <span className="muted">{number(top.data.total)} in all</span>}
         <Downloads path="report" choices={{ "Data dictionary": { kind: "dictionary", node: subject.id } }} />
       </div>
       <div className="page wide">
@@ -39,9 +40,7 @@ export function Contents({ subject }: { subject: Item }) {
                 <Several items={items.filter(wanted)} first={400}>
                   {(shown) => <MemberTable items={shown} />}
                 </Several>
-                {total > items.length && (
-                  <p className="padded muted">Search finds the other {number(total - items.length)}.</p>
-                )}
+                <Others count={total - items.length} />
               </section>
             ) : (
               <p className="empty">It has no columns or parts.</p>
@@ -54,13 +53,15 @@ export function Contents({ subject }: { subject: Item }) {
 }
 
 function MemberTable({ items }: { items: Item[] }) {
+  if (!items.length) return <p className="empty">Nothing here has that in its name or description.</p>;
+  const described = items.some((item) => item.description);
   return (
     <table>
       <thead>
         <tr>
           <th>Name</th>
           <th>Type</th>
-          <th>Description</th>
+          {described && <th>Description</th>}
         </tr>
       </thead>
       <tbody>
@@ -71,8 +72,8 @@ function MemberTable({ items }: { items: Item[] }) {
                 <KindIcon kind={kindOf(item)} /> {shortName(item)}
               </Link>
             </td>
-            <td className="muted nowrap">{item.column ? item.type : item.kind}</td>
-            <td className="muted prose">{item.description}</td>
+            <td className="muted nowrap">{item.column ? item.type : nounOf(item)}</td>
+            {described && <td className="muted prose">{item.description}</td>}
           </tr>
         ))}
       </tbody>

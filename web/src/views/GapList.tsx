@@ -1,5 +1,6 @@
 import { useAnswer } from "../api";
-import { Gaps, Loaded, useTitle } from "../parts";
+import { Gaps } from "../Gaps";
+import { Loaded, useTitle } from "../parts";
 import { Link, useRoute } from "../route";
 import type { Gap, Page } from "../types";
 import { label, number } from "../words";

@@ -1,9 +1,10 @@
 import { useAnswer } from "../api";
 import { KindIcon } from "../icons";
-import { Downloads, Loaded, Several, useTitle } from "../parts";
+import { Downloads, Loaded, Others, Several, useTitle } from "../parts";
 import { go, Link } from "../route";
 import { SearchBox } from "../shell/SearchBox";
-import type { Overview, System } from "../types";
+import { hostOf, useSystems } from "../systems";
+import type { Overview, Systems } from "../types";
 import { counted, label, moment, number, shortName } from "../words";
 
 const sum = (counts: Record<string, number>) => Object.values(counts).reduce((total, count) => total + count, 0);
@@ -37,7 +38,7 @@ export function Home() {
 
 function Estate({ overview }: { overview: Overview }) {
   const last = overview.recent.find((scan) => scan.kind === "scan");
-  const systems = useAnswer<System[]>("systems");
+  const { answer, showAll } = useSystems();
   const totals = {
     Objects: sum(overview.objects),
     Columns: overview.columns,
@@ -62,7 +63,7 @@ function Estate({ overview }: { overview: Overview }) {
       </dl>
       <div className="halves">
         <div>
-          <Loaded answer={systems}>{(all) => <Systems systems={all} />}</Loaded>
+          <Loaded answer={answer}>{(systems) => <SystemTable systems={systems} onMore={showAll} />}</Loaded>
           <section className="sheet">
             <h2>What it holds</h2>
             <div className="chips padded">
@@ -116,10 +117,13 @@ function Estate({ overview }: { overview: Overview }) {
   );
 }
 
-function Systems({ systems }: { systems: System[] }) {
+const FIRST_SYSTEMS = 12;
+
+function SystemTable({ systems: { items, totals }, onMore }: { systems: Systems; onMore?: () => void }) {
+  const largest = items.toSorted((one, other) => other.objects - one.objects).slice(0, onMore && FIRST_SYSTEMS);
   return (
     <section className="sheet">
-      <Several items={systems} first={12}>
+      <Several items={largest} first={200}>
         {(shown) => (
           <table>
             <thead>
@@ -139,7 +143,7 @@ function Systems({ systems }: { systems: System[] }) {
                     <Link to={{ node: item.id }} className="item-link">
                       <KindIcon kind={system} />
                       <span>
-                        {shortName(item)} <small>{[item.env, item.server].filter(Boolean).join(" · ")}</small>
+                        {shortName(item)} <small>{hostOf(item)}</small>
                       </span>
                     </Link>
                   </td>
@@ -155,6 +159,7 @@ function Systems({ systems }: { systems: System[] }) {
           </table>
         )}
       </Several>
+      <Others count={sum(totals) - largest.length} onShow={onMore} />
     </section>
   );
 }

@@ -1,9 +1,10 @@
 // Impact or provenance as a list. The exports ask the same question as the list.
 import { useAnswer } from "../api";
+import { Gaps } from "../Gaps";
 import { Icon, KindIcon } from "../icons";
-import { Downloads, FilterSwitch, Gaps, Hops, ItemLink, Loaded, PlumbingSwitch, Several } from "../parts";
+import { Downloads, FilterSwitch, Hops, ItemLink, Loaded, PlumbingSwitch, Rejected, Several } from "../parts";
 import { changed, go, Link, useRoute } from "../route";
-import type { Direction, Entry, Item, Listing } from "../types";
+import type { Direction, Entry, Item, Listing, Page } from "../types";
 import { counted, label, number, plural } from "../words";
 
 const FORMATS = { CSV: "csv", Excel: "xlsx", Report: "html", Mermaid: "mermaid" };
@@ -40,7 +41,7 @@ function headline({ groups, columns, gaps }: Listing, direction: Direction): str
 }
 
 function Lists({ listing, direction }: { listing: Listing; direction: Direction }) {
-  const { groups, owners, gaps } = listing;
+  const { groups, origins, owners, gaps } = listing;
   return (
     <>
       <h2 className="headline">{headline(listing, direction)}</h2>
@@ -56,12 +57,14 @@ function Lists({ listing, direction }: { listing: Listing; direction: Direction 
           </button>
         ))}
       </div>
+      <Rejected count={listing.rejected} />
       {gaps.length > 0 && (
-        <details className="sheet gaps" open={gaps.length < 3}>
+        <details className="sheet gaps" open={gaps.length < 3 || !groups.length}>
           <summary className="warning">{counted(gaps.length, "gap")} on the way may hide more</summary>
           <Gaps gaps={gaps} />
         </details>
       )}
+      {origins.total > 0 && <Group name="Where the value starts" {...origins} direction={direction} />}
       {owners.length > 0 && (
         <section className="sheet">
           <h2>
@@ -80,44 +83,68 @@ function Lists({ listing, direction }: { listing: Listing; direction: Direction 
         </section>
       )}
       {groups.map(({ kind, total, entries }) => (
-        <section className="sheet" key={kind} id={`kind-${kind}`}>
-          <h2>
-            {label(plural(kind))} <small>{number(total)}</small>
-          </h2>
-          <Several items={entries} first={25}>
-            {(shown) => shown.map((entry) => <EntryRow key={entry.item.id} entry={entry} />)}
-          </Several>
-          {total > entries.length && (
-            <p className="padded muted">These are the nearest {number(entries.length)}. CSV and Excel have them all.</p>
-          )}
-        </section>
+        <Group key={kind} id={`kind-${kind}`} name={label(plural(kind))} items={entries} {...{ total, direction }} />
       ))}
     </>
   );
 }
 
-function EntryRow({ entry }: { entry: Entry }) {
+function Group({
+  id,
+  name,
+  items,
+  total,
+  direction,
+}: Page<Entry> & { id?: string; name: string; direction: Direction }) {
   return (
-    <div className="entry">
-      <ItemLink item={entry.item} where />
-      <div className="chips">
-        <Several items={entry.columns} first={8}>
-          {(shown) =>
-            shown.map(({ id, name, flow, depth }) => (
-              <Link
-                key={id}
-                to={{ node: id }}
-                className={`chip ${flow}`}
-                title={`By ${flow}, ${counted(depth, "hop")} away`}
-              >
-                {name}
-              </Link>
-            ))
-          }
-        </Several>
-      </div>
+    <section className="sheet" id={id}>
+      <h2>
+        {name} <small>{number(total)}</small>
+      </h2>
+      <Several items={items} first={25}>
+        {(shown) => shown.map((entry) => <EntryRow key={entry.item.id} entry={entry} direction={direction} />)}
+      </Several>
+      {total > items.length && (
+        <p className="padded muted">These are the nearest {number(items.length)}. CSV and Excel have them all.</p>
+      )}
+    </section>
+  );
+}
+
+const EFFECTS: Record<Direction, Record<string, string>> = {
+  impact: { value: "gets the value", filter: "rows may change" },
+  provenance: { value: "gives the value", filter: "decides the rows" },
+};
+
+function EntryRow({ entry, direction }: { entry: Entry; direction: Direction }) {
+  const { item, columns, flow, depth } = entry;
+  const effect = (how: string) => EFFECTS[direction][how] ?? how;
+  // Downstream, a filter reaches every column of a table, and naming a few of them says nothing.
+  const valued = columns.filter((column) => column.flow === "value").length;
+  const first = direction === "impact" && columns.length > 3 ? Math.min(8, valued) : 8;
+  return (
+    <div className={columns.length ? "entry" : "entry plain"}>
+      <ItemLink item={item} where />
+      {columns.length > 0 && (
+        <div className="chips">
+          <Several items={columns} first={first} noun="column">
+            {(shown) =>
+              shown.map((column) => (
+                <Link
+                  key={column.id}
+                  to={{ node: column.id }}
+                  className={`chip ${column.flow}`}
+                  title={`${label(effect(column.flow))}, ${counted(column.depth, "hop")} away`}
+                >
+                  {column.name}
+                </Link>
+              ))
+            }
+          </Several>
+        </div>
+      )}
       <small className="nowrap">
-        {entry.flow} · {counted(entry.depth, "hop")}
+        {effect(flow)} · {counted(depth, "hop")}
       </small>
     </div>
   );

@@ -2,8 +2,9 @@ import { useAnswer } from "../api";
 import { KindIcon } from "../icons";
 import { ItemLink, Loaded, Several, useTitle } from "../parts";
 import { changed, Link, useRoute } from "../route";
+import { Marked } from "../text";
 import type { Item } from "../types";
-import { counted, kindOf, whereabouts } from "../words";
+import { counted, kindOf, nounOf, whereabouts } from "../words";
 
 const LIMIT = 200;
 
@@ -22,13 +23,13 @@ export function Results({ text }: { text: string }) {
                 <Link className="chip" to={changed({ kind: "" })} aria-current={!kind}>
                   {items.length < LIMIT ? "All" : `The best ${LIMIT}. More words narrow them down.`}
                 </Link>
-                {[...Map.groupBy(items, kindOf)].map(([name, group]) => (
+                {[...Map.groupBy(items, nounOf)].map(([name, group]) => (
                   <Link className="chip" key={name} to={changed({ kind: name })} aria-current={name === kind}>
-                    <KindIcon kind={name} /> {counted(group.length, name)}
+                    <KindIcon kind={kindOf(group[0] as Item)} /> {counted(group.length, name)}
                   </Link>
                 ))}
               </nav>
-              <ItemTable items={items.filter((item) => !kind || kindOf(item) === kind)} />
+              <ItemTable text={text} items={items.filter((item) => !kind || nounOf(item) === kind)} />
             </>
           ) : (
             <p className="empty">Nothing has those words in its name, description or business terms.</p>
@@ -39,7 +40,8 @@ export function Results({ text }: { text: string }) {
   );
 }
 
-function ItemTable({ items }: { items: Item[] }) {
+function ItemTable({ items, text }: { items: Item[]; text: string }) {
+  const described = items.some((item) => item.description);
   return (
     <section className="sheet">
       <Several items={items} first={LIMIT}>
@@ -50,18 +52,22 @@ function ItemTable({ items }: { items: Item[] }) {
                 <th>Name</th>
                 <th>Kind</th>
                 <th>In</th>
-                <th>Description</th>
+                {described && <th>Description</th>}
               </tr>
             </thead>
             <tbody>
               {shown.map((item) => (
                 <tr key={item.id}>
                   <td>
-                    <ItemLink item={item} />
+                    <ItemLink item={item} found={text} />
                   </td>
-                  <td className="muted nowrap">{item.column ? `${item.kind} column` : item.kind}</td>
+                  <td className="muted nowrap">{nounOf(item)}</td>
                   <td className="muted">{whereabouts(item)}</td>
-                  <td className="muted prose">{item.description}</td>
+                  {described && (
+                    <td className="muted prose">
+                      <Marked text={item.description} words={text} />
+                    </td>
+                  )}
                 </tr>
               ))}
             </tbody>

@@ -7,7 +7,7 @@ import { Panel } from "../panels/Panel";
 import { IconButton, Problem, useTitle } from "../parts";
 import { Link, useRoute } from "../route";
 import type { Details, Item } from "../types";
-import { kindOf, objectName, shortName, title } from "../words";
+import { kindOf, nounOf, objectName, shortName, title } from "../words";
 import { Contents } from "./Contents";
 import { Reach } from "./Reach";
 
@@ -33,7 +33,7 @@ export function Subject({ node }: { node: string }) {
         <header>
           <div className="naming">
             <nav className="crumbs" aria-label="Belongs to">
-              {[item.env, item.server].filter(Boolean).map((name) => (
+              {[item.env, item.server === item.database ? "" : item.server].filter(Boolean).map((name) => (
                 <span key={name}>{name}</span>
               ))}
               {ancestors.map((above, level) => (
@@ -45,7 +45,7 @@ export function Subject({ node }: { node: string }) {
             <h1>
               <KindIcon kind={kindOf(item)} />
               <span className="cut">{ancestors.length === 1 ? title(item) : shortName(item)}</span>
-              {item.kind !== "place" && <span className="chip">{kindOf(item)}</span>}
+              {item.kind !== "place" && <span className="chip">{nounOf(item)}</span>}
             </h1>
           </div>
           <nav className="tabs" aria-label="Answers">

@@ -1,0 +1,53 @@
+// What a card's head says, and how wide the card must be to say it. The fonts are also in canvas.css.
+import type { Item } from "../types";
+import { nounOf, objectName, whereabouts } from "../words";
+import type { Folded } from "./folding";
+
+const NARROWEST = 132;
+export const TYPE_GAP = 14;
+export const ROW_PADDING = 22;
+const HEAD_PADDING = 48;
+const BUTTON = 46;
+
+const pen = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
+
+function measure(text: string, font: string): number {
+  pen.font = `${font} Inter, "Segoe UI", system-ui, sans-serif`;
+  return Math.ceil(pen.measureText(text).width * 1.03);
+}
+
+export const nameWidth = (text: string) => measure(text, "620 12.5px");
+export const noteWidth = (text: string) => measure(text, "11px");
+
+/** A few lanes can afford wide cards and gentle curves. Many should still fit on one screen. */
+export function roomFor(lanes: number) {
+  if (lanes <= 3) return { widest: 280, gap: 116, compact: false };
+  return lanes === 4 ? { widest: 230, gap: 76, compact: false } : { widest: 196, gap: 46, compact: true };
+}
+
+export interface Heading {
+  name: string;
+  note: string;
+}
+
+/** `short` moves the schema to the second line. */
+export function headingOf(item: Item, short: boolean): Heading {
+  const noted = (name: string, ...notes: string[]) => ({ name, note: notes.filter(Boolean).join(" · ") });
+  if (item.kind === "report" && item.schema) return noted(item.schema, "report", item.object);
+  if (item.kind === "task") return noted(item.object.split("/").at(-1) ?? "", "task", item.schema);
+  if (short && item.schema) return noted(item.object, item.schema, whereabouts(item));
+  return noted(objectName(item), nounOf(item), whereabouts(item));
+}
+
+/** The width at which nothing would be cut. Compact cards let their second line give way, and show no types. */
+export function wantedWidth(folded: Folded, heading: Heading, compact: boolean): number {
+  const { rows, stack, finder } = folded;
+  const note = noteWidth(heading.note) + (folded.folded && !rows.length && !stack ? BUTTON : 0);
+  const type = (text: string) => (text && !compact ? TYPE_GAP + noteWidth(text) : 0);
+  return Math.max(
+    finder ? 200 : NARROWEST,
+    HEAD_PADDING + Math.max(measure(heading.name, "600 13px"), compact ? Math.min(note, 112) : note),
+    ...rows.map((row) => ROW_PADDING + nameWidth(row.name) + type(row.type)),
+    ...(stack?.shown ?? []).map(({ item }) => ROW_PADDING + nameWidth(objectName(item)) + BUTTON),
+  );
+}

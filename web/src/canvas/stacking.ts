@@ -1,0 +1,55 @@
+// Around a much-used object, closed neighbours of one kind and place become the rows of one card.
+import type { Card, Wire } from "../types";
+import type { Folded } from "./folding";
+
+const CROWD = 8;
+const FIRST_MEMBERS = 10;
+const PREFIX = "stack:";
+
+export interface Stack {
+  members: Card[];
+  shown: Card[];
+}
+
+export const isStack = (id: string) => id.startsWith(PREFIX);
+
+export function stacked(cards: Folded[], wires: Wire[], opened: ReadonlySet<string>): Folded[] {
+  const apart = standingApart(cards, wires);
+  const leaves = cards.filter(({ card, rows }) => card.depth && !rows.length && !apart.has(card.item.id));
+  const crowded = [...Map.groupBy(leaves, ({ card }) => card.depth).values()].filter((side) => side.length > CROWD);
+  const closed = crowded.flat().filter(({ card }) => !opened.has(card.item.id));
+  const groups = [...Map.groupBy(closed, ({ card }) => keyOf(card))].filter(([, group]) => group.length > 1);
+  const gathered = new Set(groups.flatMap(([, group]) => group));
+  const stacks = groups.map(([id, group]) => stackOf(id, group, opened.has(id)));
+  return [...cards.filter((one) => !gathered.has(one)), ...stacks];
+}
+
+const keyOf = ({ depth, item }: Card) => PREFIX + [depth, item.kind, item.env, item.server, item.database].join();
+
+/** Those that are joined to more than the subject, or by a line that must be seen: a guess, or a person's. */
+function standingApart(cards: Folded[], wires: Wire[]): Set<string> {
+  const holders = new Map(cards.flatMap(({ card }) => [card.item, ...card.rows].map(({ id }) => [id, card] as const)));
+  const apart = new Set<string>();
+  for (const { source, target, guessed, manual } of wires) {
+    const [from, to] = [holders.get(source), holders.get(target)];
+    if (from && to && (guessed || manual || (from !== to && from.depth && to.depth)))
+      apart.add(from.item.id).add(to.item.id);
+  }
+  return apart;
+}
+
+function stackOf(id: string, group: Folded[], open: boolean): Folded {
+  const members = group.map(({ card }) => card);
+  const first = members[0] as Card;
+  const foot = members.length > FIRST_MEMBERS + 1;
+  const shown = foot && !open ? members.slice(0, FIRST_MEMBERS) : members;
+  const card = {
+    item: { ...first.item, id, status: "declared" },
+    depth: first.depth,
+    rows: [],
+    gaps: [...new Set(members.flatMap(({ gaps }) => gaps))],
+    more_sources: members.some((member) => member.more_sources),
+    more_consumers: members.some((member) => member.more_consumers),
+  };
+  return { card, rows: [], folded: members.length - shown.length, foot, finder: false, stack: { members, shown } };
+}
