@@ -17,8 +17,8 @@ from typing import Literal, Self, get_args
 from gleanline.errors import UsageError
 from gleanline.presentation import browsing, changes, details, flows, reports
 from gleanline.presentation.diagram import Diagram
-from gleanline.presentation.drawing import diagram
 from gleanline.presentation.downloads import FileFormat, download
+from gleanline.presentation.drawing import diagram
 from gleanline.presentation.items import Item, Page, item
 from gleanline.presentation.listing import Listing, listing
 from gleanline.repository import names, people
@@ -109,7 +109,9 @@ class Catalog:
         """The cards and wires of the canvas."""
         with self._reading() as snapshot:
             subject = _find(snapshot, node)
-            return diagram([up.run(snapshot, subject, "provenance", _DRAWN), down.run(snapshot, subject, "impact", _DRAWN)])
+            return diagram(
+                [up.run(snapshot, subject, "provenance", _DRAWN), down.run(snapshot, subject, "impact", _DRAWN)]
+            )
 
     def flows(self, source: str, target: str, limit: int | None = None) -> Page[flows.Flow]:
         """The steps that lead straight from one node to another. An object stands for its columns too."""

@@ -8,8 +8,10 @@ from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from gleanline import __version__
+from gleanline.cli.output import counted
 from gleanline.errors import UsageError
 from gleanline.presentation.changes import scans
 from gleanline.presentation.drawing import diagram
@@ -58,6 +60,7 @@ class _Package:
     location: str
     standing: str
     tasks: list[tuple[str, Uses]]
+    idle: list[str]  # the other tasks, which use nothing
     uses: Uses
     gaps: list[GapRecord]
 
@@ -92,7 +95,9 @@ def _package(snapshot: Snapshot, package: Node, standing: str) -> _Package:
     ]
     if any((own := uses(package.id)).values()):
         tasks.insert(0, (package.object, own))
-    return _Package(item(package), package.location, standing, tasks, uses(*parts), snapshot.gaps(parts))
+    busy = [(task, found) for task, found in tasks if any(found.values())]
+    idle = [task for task, found in tasks if not any(found.values())]
+    return _Package(item(package), package.location, standing, busy, idle, uses(*parts), snapshot.gaps(parts))
 
 
 def dictionary(snapshot: Snapshot, settings: Settings, within: Node | None = None) -> str:
@@ -145,4 +150,22 @@ def _render(template: str, snapshot: Snapshot, **values: Any) -> str:
 @cache
 def _templates() -> Environment:
     loader = PackageLoader("gleanline.presentation")
-    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    templates = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    templates.filters |= {"counted": counted, "breakable": _breakable, "shortened": _shortened}
+    return templates
+
+
+def _breakable(name: str) -> Markup:
+    """A dotted name that wraps between its parts."""
+    return Markup(".<wbr>").join(name.split("."))
+
+
+def _shortened(name: str, letters: int) -> str:
+    """Names often differ only at their ends.
+
+    >>> _shortened("WideWorldImportersDW", 12)
+    'WideW…tersDW'
+    """
+    return name if len(name) <= letters else f"{name[: letters - 7]}…{name[-6:]}"

@@ -84,7 +84,9 @@ def _counted(now: Snapshot, places: set[int]) -> list[Holding]:
     for node, place in set(now.fetch("SELECT node, place FROM claims WHERE", "node", troubled)):
         gaps[place] += troubled[node]
     return [
-        Holding(key, place.attributes.get("system", ""), place.name.casefold(), objects[key], undeclared[key], gaps[key])
+        Holding(
+            key, place.attributes.get("system", ""), place.name.casefold(), objects[key], undeclared[key], gaps[key]
+        )
         for key, place in now.nodes(places).items()
         if objects[key] or gaps[key]
     ]

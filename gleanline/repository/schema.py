@@ -1,11 +1,13 @@
 """The tables. Versioned rows are never changed: one is `born` in a revision, and `died` in a later one."""
 
 import pkgutil
+from contextlib import suppress
 from importlib import import_module
 
 from sqlalchemy import (
     BigInteger,
     Column,
+    Connection,
     DateTime,
     Index,
     Integer,
@@ -14,8 +16,10 @@ from sqlalchemy import (
     Table,
     Unicode,
     UnicodeText,
+    event,
     text,
 )
+from sqlalchemy.exc import OperationalError
 
 FORMAT = "0001"  # the newest migration
 LIVE = 2**31 - 1  # `died` of a row that has not
@@ -37,7 +41,8 @@ def complete_metadata() -> MetaData:
 
 
 def _versioned(name: str, *parts: Column[int] | Column[str] | Index) -> Table:
-    return Table(
+    closed = Index(f"{name}_closed", "died")
+    table = Table(
         name,
         metadata,
         Column("id", _Serial, primary_key=True),
@@ -46,9 +51,16 @@ def _versioned(name: str, *parts: Column[int] | Column[str] | Index) -> Table:
         Column("born", Integer, nullable=False),
         Column("died", Integer, nullable=False),
         Index(f"{name}_owner", "owner", "died"),
-        Index(f"{name}_closed", "died", sqlite_where=CLOSED, postgresql_where=CLOSED, mssql_where=CLOSED),
+        closed,
         *(part for part in parts if isinstance(part, Index)),
     )
+
+    @event.listens_for(table, "before_create")
+    def _narrow(_: Table, connection: Connection, **__: object) -> None:
+        """Naming a dialect imports it, which every command would pay for."""
+        closed.dialect_options[connection.dialect.name]["where"] = CLOSED
+
+    return table
 
 
 def _ids(*names: str) -> list[Column[int]]:
@@ -164,8 +176,19 @@ records = _versioned(
 phrases = Table(
     "phrases",
     metadata,
-    Column("digest", _Serial, primary_key=True, autoincrement=False),
+    Column("digest", _Serial, primary_key=True, autoincrement=False),  # in the order in which a search wants them
     *_ids("node"),
     _key("folded"),
     *_texts("words"),
 )
+
+TRIGRAMS = "phrase_trigrams"  # by digest, the runs of three letters in each phrase's words
+
+
+@event.listens_for(phrases, "after_create")
+def _index_phrases(_: Table, connection: Connection, **__: object) -> None:
+    """Only SQLite has such an index built in. Without it, a search reads the phrases until it has enough."""
+    if connection.dialect.name == "sqlite":
+        options = "content='', columnsize=0, detail=none, tokenize='trigram case_sensitive 1'"
+        with suppress(OperationalError):  # it is older than 3.34, or was built without FTS5
+            connection.exec_driver_sql(f"CREATE VIRTUAL TABLE {TRIGRAMS} USING fts5(words, {options})")

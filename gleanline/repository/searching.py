@@ -1,17 +1,16 @@
 """Finds nodes by the words of their names, descriptions, translations, annotations and glossary terms."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 import sqlalchemy as sa
 
 from gleanline.errors import UsageError
-from gleanline.repository.phrases import meaning, plain, squashed
-from gleanline.repository.schema import claims, phrases
+from gleanline.repository.phrases import holding, meaning, plain, squashed
+from gleanline.repository.schema import claims
 from gleanline.repository.snapshot import Node, Snapshot
 from gleanline.repository.store import chunks
-from gleanline.repository.vocabulary import TERM, TIES, listed
+from gleanline.repository.vocabulary import STORED_KINDS, TERM, TIES, listed
 
 _MAX_WORDS = 32
 # How well a node matches, best first.
@@ -38,21 +37,23 @@ def search(snapshot: Snapshot, text: str, limit: int = 200) -> list[Node]:
 
         ranks |= {node.id: _EXACT_NAME for node in candidates(snapshot, text.strip())}
     nodes |= snapshot.nodes(ranks.keys() - nodes.keys())
-    # A measure is defined once and shown in many reports.
-    order = {
-        key: (ranks[key], node.kind == "report", node.full_name.casefold(), node.kind) for key, node in nodes.items()
-    }
-    return sorted(nodes.values(), key=lambda node: order[node.id])[:limit]
+    return sorted(nodes.values(), key=lambda node: (ranks[node.id], *_interest(node)))[:limit]
+
+
+def _interest(node: Node) -> tuple[int, int, str, str]:
+    """Among equal matches: what holds data, then its columns, then the code. The shorter name is the nearer."""
+    if node.kind == "report" and node.column:  # a measure is defined once and shown in many reports
+        standing = 2
+    elif node.kind in STORED_KINDS or node.kind in TIES:
+        standing = int(bool(node.column))
+    else:
+        standing = 4 if node.kind in ("task", "script") or node.attributes.get("system") == "tool" else 3
+    return standing, len(node.column or node.object), node.full_name.casefold(), node.kind
 
 
 def _hits(snapshot: Snapshot, words: list[str], named: bool, limit: int) -> Iterator[tuple[int, Node]]:
     """At least `limit` matches if there are that many, by name or else by text. The shortest are the nearest."""
-    holding = [phrases.c.words.contains(re.sub(r"[%\[/]", r"/\g<0>", word[:200]), escape="/") for word in words]
-    query = sa.select(phrases.c.folded if named else phrases.c.node).where(
-        *holding, phrases.c.node == 0 if named else phrases.c.node != 0
-    )
-    size = sa.func.char_length(phrases.c.folded if named else phrases.c.words)
-    keys = _nearest_first(snapshot, query.order_by(size, phrases.c.digest), limit)
+    keys = _nearest_first(snapshot, holding(snapshot.connection, words, named), limit)
     found = 0
     for chunk in chunks(keys, 2 if named else limit):
         ids = chunk
@@ -71,10 +72,12 @@ def _hits(snapshot: Snapshot, words: list[str], named: bool, limit: int) -> Iter
 
 def _nearest_first(snapshot: Snapshot, query: sa.Select[Any], first: int) -> Iterator[Any]:
     """The first few usually suffice, and a common word has thousands."""
-    keys = snapshot.connection.scalars(query.limit(first)).all()
-    yield from keys
-    if len(keys) == first:
-        yield from snapshot.connection.scalars(query).all()[first:]
+    done, wanted = 0, first
+    while len(keys := snapshot.connection.scalars(query.limit(wanted)).all()) > done:
+        yield from keys[done:]
+        if len(keys) < wanted:
+            return
+        done, wanted = wanted, wanted * 8
 
 
 def _rank(node: Node, words: list[str]) -> int | None:

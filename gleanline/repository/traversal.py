@@ -78,7 +78,9 @@ class Lineage:
     def rejected(self) -> list[tuple[int, int]]:
         """The sources and targets of the flows that the walk passed over, because people rejected them."""
         near = 0 if self.direction == "impact" else 1
-        met = [p for p in self.snapshot.rejected if p[near] in self.reached and self.reached[p[near]].depth != self.limit]
+        met = [
+            p for p in self.snapshot.rejected if p[near] in self.reached and self.reached[p[near]].depth != self.limit
+        ]
         ends = self.snapshot.nodes(target for _, target in met)
         return sorted(pair for pair in met if pair[1] in ends and ends[pair[1]].kind != ROWSET)
 

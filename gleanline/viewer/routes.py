@@ -126,7 +126,9 @@ def provenance(catalog: Chosen, node: Name, walk: Walking) -> Listing:
 
 
 @router.get("/flows")
-def flows(catalog: Chosen, source: Name, target: Name, limit: Annotated[int, Query(ge=1, le=MAX_FLOWS)] = MAX_FLOWS) -> Page[Flow]:
+def flows(
+    catalog: Chosen, source: Name, target: Name, limit: Annotated[int, Query(ge=1, le=MAX_FLOWS)] = MAX_FLOWS
+) -> Page[Flow]:
     """The steps that lead straight from one node to another."""
     return catalog.flows(source, target, limit)
 

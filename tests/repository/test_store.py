@@ -132,9 +132,12 @@ def test_a_later_format_migrates_wholly_or_not_at_all(warehouse, tmp_path, monke
 
 
 def test_the_migrations_build_the_schema():
+    def is_ordinary(name, *_):
+        return not (name or "").startswith(schema.TRIGRAMS)
+
     with sa.create_engine("sqlite://").begin() as connection:
         store.migrate(connection)
-        context = MigrationContext.configure(connection)
+        context = MigrationContext.configure(connection, opts={"include_name": is_ordinary})
         assert context.get_current_revision() == schema.FORMAT
         assert compare_metadata(context, schema.complete_metadata()) == []
 

@@ -247,3 +247,63 @@ def test_the_documented_example_runs(shop, catalog, monkeypatch, capsys):
     exec(page.split("```python")[1].split("```")[0], {})
     assert "view ['mart.Totals']" in capsys.readouterr().out
     assert catalog.show("dw.Sale").item.owner == "Finance"
+
+
+def test_provenance_says_where_the_value_starts(catalog):
+    [origin] = catalog.provenance("Turnover").origins.items
+    assert (origin.item.object, [column.name for column in origin.columns]) == ("Line", ["Price", "Quantity"])
+    assert catalog.provenance("Turnover", Walk(depth=2)).origins.total == 0
+
+
+def test_a_rejection_is_never_silent(catalog):
+    catalog.reject("Line.Status", "dw.Sale", "Always true")
+    assert catalog.impact("Line.Status").rejected == catalog.diagram("Line.Status").rejected == 1
+    assert catalog.impact("Line.Price").rejected == 0
+    assert [(one.source.column, one.reason) for one in catalog.show("dw.Sale").rejections] == [
+        ("Status", "Always true")
+    ]
+    assert b"people rejected" in catalog.export("impact", "Line.Status", "html")
+    catalog.restore("Line.Status", "dw.Sale")
+    assert catalog.impact("Line.Status").rejected == 0
+
+
+def test_a_hub_counts_what_it_does_not_draw(shop, catalog):
+    load = "CREATE PROC etl.P{0} AS INSERT dw.T{0} (Id) SELECT Id FROM dw.Sale JOIN dw.Budget ON Target = Id\nGO\n"
+    shop.write({"hub.sql": "USE Dw\nGO\n" + "".join(map(load.format, range(160)))}).harvest()
+    diagram = catalog.diagram("dw.Budget", down=Walk("value", 1))
+    assert len(diagram.cards) - 1 + diagram.hidden_consumers == 160
+    assert diagram.filtered_consumers == 100
+
+
+def test_a_walk_for_the_canvas_that_ends_early_says_so(catalog, monkeypatch):
+    assert not catalog.diagram("Line.Price", down=Walk()).cut_short
+    monkeypatch.setattr("gleanline.api._DRAWN", 2)
+    diagram = catalog.diagram("Line.Price", down=Walk())
+    assert diagram.cut_short and [card.item.object for card in diagram.cards if card.more_consumers] == ["Sale"]
+
+
+def test_the_stored_coverage_follows_harvests_and_edits(shop, catalog):
+    def counts(at=catalog):
+        return {one.item.object: (one.objects, one.undeclared, one.gaps) for one in at.systems().items}
+
+    first = counts()
+    assert first["Dw"] == (6, 0, 1)
+    shop.write({"load.sql": "USE Crm\nGO\nCREATE VIEW dbo.Leads AS SELECT Id FROM Dw.dw.Absent"}).harvest()
+    assert counts()["Crm"] == (1, 0, 0) and counts()["Dw"][:2] == (7, 2)
+    people.add(catalog.repository, "term", "Revenue")
+    assert catalog.systems().totals["own"] == 1
+    assert counts(catalog.as_of(1)) == first
+    largest = catalog.systems(1)
+    assert largest.totals["sql"] == 2 and [one.item.object for one in largest.items if one.system == "sql"] == ["Dw"]
+
+
+@pytest.mark.parametrize("text", ["quant", "ty", "QUANTITY", "tity uan"])
+def test_search_finds_any_part_of_a_name(catalog, text):
+    assert [found.column for found in catalog.search(text)] == ["Quantity"]
+
+
+def test_search_puts_data_before_code_and_takes_any_text(catalog):
+    assert [found.object for found in catalog.search("sal")] == ["Sale", "LoadSale"]
+    catalog.annotate("dw.Sale", {"description": 'Größe "OR" 100%* 売上高'})
+    for text in ("grosse", '"or"', "100%*", "売上高"):
+        assert [found.object for found in catalog.search(text)] == ["Sale"]

@@ -145,6 +145,43 @@ def test_links_are_drawn_by_search_or_by_dragging_and_can_be_removed(page, catal
     assert catalog.flows("Line.Quantity", "Sale.Id").items[0].manual
 
 
+def test_a_line_shows_its_expression_and_can_be_rejected_and_restored(page, shop, catalog):
+    page.goto("/?node=shop.Line.Price")
+    wire = button(page, "value flow from shop.Line.Price to dw.Sale.Amount")
+    wire.locator("circle").hover()
+    expect(page.get_by_role("tooltip")).to_contain_text("Quantity * Price")
+    wire.press("Enter")
+    button(page, "This flow is wrong").click()
+    page.get_by_label("Why is it wrong?").fill("Dead code")
+    button(page, "Reject the flow").click()
+    expect(page.get_by_text("1 flow that people rejected is left out")).to_be_visible()
+    expect(wire).to_have_count(0)
+    shop.harvest()
+    page.reload()
+    expect(panel(page).get_by_text("Dead code")).to_be_visible()
+    assert catalog.impact("Line.Price").columns == 0
+    button(page, "Restore").click()
+    expect(wire).to_have_count(1)
+
+
+def test_sensitivity_is_inherited_and_lowered_only_with_a_reason(page, catalog):
+    page.goto("/?node=shop.Line.Price")
+    button(page, "Classify").click()
+    page.get_by_label("Level").select_option("Confidential")
+    button(page, "Save").click()
+    expect(panel(page).locator(".sensitive")).to_have_text("Confidential")
+    page.goto("/?node=Totals.Revenue")
+    expect(panel(page).locator(".sensitive")).to_have_text("Confidential")
+    button(page, "Classify").click()
+    page.get_by_label("Level").select_option("Public")
+    button(page, "Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("give a reason")
+    page.get_by_label("Reason").fill("A total")
+    button(page, "Save").click()
+    expect(panel(page).get_by_text("Lowered by a person: A total")).to_be_visible()
+    assert catalog.show("Turnover").sensitivity.level == "Public"
+
+
 def test_the_keyboard_is_enough_and_the_address_keeps_the_view(page):
     page.goto("/?view=gaps")
     expect(page.get_by_text("etl.LoadSale")).to_be_visible()
@@ -193,9 +230,14 @@ def test_wide_tables_fold_and_large_answers_offer_the_list(page, shop):
     views = "".join(f"CREATE VIEW mart.V{number} AS SELECT C7 FROM dw.Wide\nGO\n" for number in range(160))
     shop.write({"wide.sql": f"USE Dw\nGO\nCREATE TABLE dw.Wide ({columns})\nGO\n{views}"}).harvest()
     page.goto("/?node=dw.Wide")
-    expect(card(page, "dw.Wide").get_by_role("button", name="276 more")).to_be_visible()
+    expect(card(page, "dw.Wide").get_by_role("button", name="284 more")).to_be_visible()
     page.get_by_label("Find a column of dw.Wide").fill("c299")
     expect(card(page, "dw.Wide").get_by_role("link")).to_have_text(["C299int"])
+    page.get_by_label("Find a column of dw.Wide").fill("")
+    stack = page.get_by_role("region", name="149 views")
+    stack.get_by_role("button", name="by itself").first.click()
+    expect(page.get_by_role("region", name="148 views")).to_be_visible()
+    expect(page.get_by_role("button", name="value flow from dw.Wide.C7 to mart.V")).to_have_count(1)
     page.get_by_role("link", name="11 hidden objects").click()
     expect(page.get_by_role("heading", name="reaches 160 columns")).to_be_visible()
 

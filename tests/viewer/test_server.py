@@ -137,7 +137,7 @@ def test_readers_get_answers_while_a_writer_holds_the_repository(shop, client):
 def test_it_serves_before_the_first_harvest(estate, serve):
     with serve(estate) as client:
         assert client.get("/api/overview").json()["recent"] == []
-        assert client.get("/api/systems").json() == []
+        assert client.get("/api/systems").json() == {"items": [], "totals": {}}
 
 
 def test_a_busy_port_and_a_missing_certificate_are_explained(shop):

@@ -3,4 +3,6 @@ import { App } from "./shell/App";
 import { applyTheme } from "./shell/theme";
 
 applyTheme();
-createRoot(document.getElementById("root") as HTMLElement).render(<App />);
+// Cards are measured in the font in which they are drawn.
+const draw = () => createRoot(document.getElementById("root") as HTMLElement).render(<App />);
+document.fonts.load("13px Inter").then(draw, draw);

@@ -11,20 +11,6 @@ export function Breakable({ text }: { text: string }) {
   ));
 }
 
-const ENDING = 6;
-
-/** On one line. If it does not fit it loses its middle, since names often differ only at their ends. */
-export function Shortened({ text }: { text: string }) {
-  const letters = [...text];
-  const split = letters.length > 2 * ENDING ? -ENDING : letters.length;
-  return (
-    <span className="shortened">
-      <bdi>{letters.slice(0, split)}</bdi>
-      <bdi>{letters.slice(split)}</bdi>
-    </span>
-  );
-}
-
 /** With the words of a search picked out. */
 export function Marked({ text, words }: { text: string; words: string }) {
   const pattern = new RegExp(`(${words.match(/[\p{L}\p{N}]+/gu)?.join("|") ?? "$^"})`, "iu");

@@ -3,11 +3,10 @@ import { createContext, useContext } from "react";
 import { familyOf, Icon, KindIcon } from "../icons";
 import { useEditing } from "../parts";
 import { changed, go, Link } from "../route";
-import { Shortened } from "../text";
 import type { Card, Row } from "../types";
 import { counted, nounOf, number, objectName } from "../words";
 import type { Box } from "./layout";
-import { nameWidth, noteWidth, ROW_PADDING, TYPE_GAP } from "./sizing";
+import { BUTTON, fitted, nameWidth, noteWidth, ROW_PADDING, TYPE_GAP } from "./sizing";
 
 export type CardNodeType = Node<{ box: Box }, "card">;
 
@@ -62,7 +61,13 @@ export function CardNode({ data: { box } }: NodeProps<CardNodeType>) {
         </button>
       )}
       {box.folded > 0 && !box.rows.length && !stack && (
-        <button type="button" className="unfold" title={`Show ${footText(box)}`} onClick={() => toggle(item.id)}>
+        <button
+          type="button"
+          className="unfold"
+          aria-label={`Show ${footText(box)}`}
+          title={`Show ${footText(box)}`}
+          onClick={() => toggle(item.id)}
+        >
           {number(box.folded)} <Icon shape="chevron" />
         </button>
       )}
@@ -79,10 +84,10 @@ export function CardNode({ data: { box } }: NodeProps<CardNodeType>) {
       {(stack || box.rows.length > 0) && (
         <div className="rows">
           {box.rows.map((row) => (
-            <ColumnRow key={row.id} row={row} typed={!box.compact && typeFits(row, box.width)} />
+            <ColumnRow key={row.id} row={row} box={box} />
           ))}
           {stack?.shown.map((member) => (
-            <MemberRow key={member.item.id} member={member} stack={item.id} />
+            <MemberRow key={member.item.id} member={member} box={box} />
           ))}
           {box.foot && (
             <button type="button" className="row foot" onClick={() => toggle(item.id)}>
@@ -101,12 +106,8 @@ function Head({ box: { card, stack, heading } }: { box: Box }) {
     <>
       <KindIcon kind={item.kind} />
       <span>
-        <b>
-          <Shortened text={heading.name} />
-        </b>
-        <small>
-          <Shortened text={heading.note} />
-        </small>
+        <b className="cut">{heading.name}</b>
+        <small className="cut">{heading.note}</small>
       </span>
     </>
   );
@@ -124,16 +125,17 @@ function Head({ box: { card, stack, heading } }: { box: Box }) {
   );
 }
 
-function MemberRow({ member: { item, rows, gaps }, stack }: { member: Card; stack: string }) {
+function MemberRow({ member: { item, rows, gaps }, box }: { member: Card; box: Box }) {
   const { lit, toggle } = useControls();
   const name = objectName(item);
+  const drawAlone = `Draw ${name} by itself`;
   return (
     <div className={[item, ...rows].some(({ id }) => lit?.has(id)) ? "row member lit" : "row member"}>
       <Link to={{ node: item.id }} title={item.name} draggable={false}>
-        <Shortened text={name} />
+        <span className="cut">{fitted(name, box.width - ROW_PADDING - BUTTON)}</span>
         {gaps.length > 0 && <Icon shape="warning" className="warning" />}
       </Link>
-      <button type="button" title={`Draw ${name} by itself`} onClick={() => toggle(item.id, stack)}>
+      <button type="button" title={drawAlone} aria-label={drawAlone} onClick={() => toggle(item.id, box.card.item.id)}>
         {rows.length > 0 && number(rows.length)} <Icon shape="chevron" />
       </button>
     </div>
@@ -150,7 +152,7 @@ function footText({ card, rows, folded, stack }: Box): string {
   return (rows.length ? `${number(folded)} more` : counted(folded, "column")) + (filtered ? " through filters" : "");
 }
 
-function ColumnRow({ row, typed }: { row: Row; typed: boolean }) {
+function ColumnRow({ row, box: { width, compact } }: { row: Row; box: Box }) {
   const { subject, lit, point } = useControls();
   const editing = useEditing();
   const classes = ["row", row.flow, row.id === subject && "traced", lit?.has(row.id) && "lit"];
@@ -165,8 +167,8 @@ function ColumnRow({ row, typed }: { row: Row; typed: boolean }) {
         onFocus={() => point(row.id)}
         onBlur={() => point()}
       >
-        <Shortened text={row.name} />
-        {typed && <small>{row.type}</small>}
+        <span className="cut">{fitted(row.name, width - ROW_PADDING)}</span>
+        {!compact && typeFits(row, width) && <small>{row.type}</small>}
       </Link>
       {editing && <Handle type="target" id={row.id} position={Position.Left} />}
       {editing && (

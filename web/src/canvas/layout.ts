@@ -3,7 +3,7 @@ import { Graph, layout } from "@dagrejs/dagre";
 import { counted, nounOf, whereabouts } from "../words";
 import { align, type Slot, tie } from "./aligning";
 import type { End, Folded, Strand } from "./folding";
-import { type Heading, headingOf, roomFor, wantedWidth } from "./sizing";
+import { fittedHeading, type Heading, headingOf, roomFor, wantedWidth } from "./sizing";
 
 const RANK_WIDTH = 200; // dagre only has to tell the lanes apart
 const HEAD = 48;
@@ -77,7 +77,8 @@ export function arrange(cards: Folded[], strands: Strand[]): { boxes: Box[]; rou
   });
 
   const boxes = [...headings].map(([one, heading]) => {
-    return { ...one, ...stop(slots.get(one.card.item.id) as Slot), height: heightOf(one), heading, compact };
+    const at = stop(slots.get(one.card.item.id) as Slot);
+    return { ...one, ...at, height: heightOf(one), heading: fittedHeading(one, heading, at.width), compact };
   });
   function routed(strand: Strand) {
     const [start, end] = [strand.from, strand.to].map((at) => stop(slotOf(at), level(at))) as [Stop, Stop];

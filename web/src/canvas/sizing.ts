@@ -7,7 +7,7 @@ const NARROWEST = 132;
 export const TYPE_GAP = 14;
 export const ROW_PADDING = 22;
 const HEAD_PADDING = 48;
-const BUTTON = 46;
+export const BUTTON = 46;
 
 const pen = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
 
@@ -16,8 +16,28 @@ function measure(text: string, font: string): number {
   return Math.ceil(pen.measureText(text).width * 1.03);
 }
 
+const headWidth = (text: string) => measure(text, "600 13px");
 export const nameWidth = (text: string) => measure(text, "620 12.5px");
 export const noteWidth = (text: string) => measure(text, "11px");
+
+const ENDING = 6;
+
+/** What does not fit loses its middle, since names often differ only at their ends. */
+export function fitted(text: string, room: number, widthOf = nameWidth): string {
+  const letters = [...text];
+  let short = text;
+  for (let kept = Math.min(letters.length - ENDING - 1, 60); kept > 0 && widthOf(short) > room; kept--)
+    short = `${letters.slice(0, kept).join("").trimEnd()}…${letters.slice(-ENDING).join("")}`;
+  return short;
+}
+
+/** A closed card has a button beside its second line. */
+const noteIndent = ({ folded, rows, stack }: Folded) => (folded && !rows.length && !stack ? BUTTON : 0);
+
+export function fittedHeading(folded: Folded, { name, note }: Heading, width: number): Heading {
+  const room = width - HEAD_PADDING;
+  return { name: fitted(name, room, headWidth), note: fitted(note, room - noteIndent(folded), noteWidth) };
+}
 
 /** A few lanes can afford wide cards and gentle curves. Many should still fit on one screen. */
 export function roomFor(lanes: number) {
@@ -42,11 +62,11 @@ export function headingOf(item: Item, short: boolean): Heading {
 /** The width at which nothing would be cut. Compact cards let their second line give way, and show no types. */
 export function wantedWidth(folded: Folded, heading: Heading, compact: boolean): number {
   const { rows, stack, finder } = folded;
-  const note = noteWidth(heading.note) + (folded.folded && !rows.length && !stack ? BUTTON : 0);
+  const note = noteWidth(heading.note) + noteIndent(folded);
   const type = (text: string) => (text && !compact ? TYPE_GAP + noteWidth(text) : 0);
   return Math.max(
     finder ? 200 : NARROWEST,
-    HEAD_PADDING + Math.max(measure(heading.name, "600 13px"), compact ? Math.min(note, 112) : note),
+    HEAD_PADDING + Math.max(headWidth(heading.name), compact ? Math.min(note, 112 + noteIndent(folded)) : note),
     ...rows.map((row) => ROW_PADDING + nameWidth(row.name) + type(row.type)),
     ...(stack?.shown ?? []).map(({ item }) => ROW_PADDING + nameWidth(objectName(item)) + BUTTON),
   );
