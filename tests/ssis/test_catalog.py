@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.ssis.packages import database, package, parameter, sql
-from tests.ssis.stored import names
+from tests.ssis.packages import call, database, package, parameter, sql
+from tests.ssis.stored import names, reasons
 from tests.ssis.test_places import ARCHIVE, COPY, PROJECT, flows
 
 SSISDB = """
@@ -97,3 +97,39 @@ def test_a_control_table_on_a_server(estate, postgres):
     postgres.execute(name, "INSERT INTO control VALUES ('B')")
     estate.harvest()
     assert estate.flows() == {"A.Id -> T.Id", "B.Id -> T.Id"}
+
+
+def test_an_environment_that_the_login_cannot_see_is_a_gap(estate, postgres, ssisdb):
+    postgres.execute(ssisdb, "DELETE FROM catalog.environment_variables")
+    estate.configure(f"[sources.live.ssis]\ncatalog_url = '{postgres.odbc_url(ssisdb)}'").harvest()
+    assert flows(estate) == {"Till.Orders -> Mart.Sale"}
+    assert "$Project::Warehouse" in reasons(estate, "configuration-unread")
+
+
+@pytest.mark.parametrize(
+    ("line", "said"), [("folders = ['Finnace']", "Finnace"), ("environment = 'N'", "North, South")]
+)
+def test_a_mistyped_name_retires_nothing(estate, postgres, ssisdb, line, said):
+    settings = f"[sources.live.ssis]\ncatalog_url = '{postgres.odbc_url(ssisdb)}'\n"
+    estate.configure(settings).harvest()
+    assert said in str(estate.configure(settings + line).harvest(failing=True).failures)
+    assert names(estate, "package") == ["Load sales"]
+
+
+def test_a_package_in_msdb_follows_the_one_that_it_calls_and_no_other(estate, postgres):
+    name = postgres.create()
+    postgres.execute(name, MSDB)
+    copy = sql("Copy", "", expressions={"SqlStatementSource": '"INSERT T (Id) SELECT Id FROM " + @[$Package::From]'})
+    stored = {
+        ("Main", 0): package(parameter("Table", "A"), call("Run", r"\Nightly\Copy", From="$Package::Table"), name="M"),
+        ("Copy", 1): package(database("Dw"), parameter("From", "B"), copy, name="Copy"),
+        ("Other", 0): package(name="Other"),
+    }
+    for key, data in stored.items():
+        postgres.execute(name, "INSERT INTO dbo.sysssispackages VALUES (%s, %s, %s)", [*key, data])
+    estate.configure(f"[sources.live.ssis]\nmsdb_url = '{postgres.odbc_url(name)}'").harvest()
+    assert estate.flows() == {"A.Id -> T.Id", "B.Id -> T.Id"}
+    postgres.execute(
+        name, "UPDATE dbo.sysssispackages SET packagedata = %s WHERE name = 'Other'", [package(name="New")]
+    )
+    assert estate.harvest().read == 1

@@ -337,3 +337,11 @@ def test_a_template_keeps_its_text_when_a_placeholder_is_filled_at_run_time(load
     estate = load(template, variable("Id", 0), GET, built("Put", expression), then("Get", "Put"))
     assert estate.flows() == {"Batch.Id -> Log.Id", "Run.At -> Log.At"}
     assert gaps(estate) == []
+
+
+@pytest.mark.parametrize(("kind", "first"), [("OLEDB", "0"), ("ODBC", "1")])
+def test_odbc_numbers_result_columns_from_one(load, kind, first):
+    get = sql("Get", "SELECT Id, Other FROM Batch", "Far", results=[(first, "User::Id")])
+    put = sql("Put", "INSERT Log (Id) VALUES (?)", "Far", parameters=[(first, "User::Id")])
+    estate = load(database("Far", kind), variable("Id", 0), get, put, then("Get", "Put"))
+    assert estate.flows() == {"Batch.Id -> Log.Id"}

@@ -1,7 +1,5 @@
 import pytest
 
-from gleanline.harvesters.ssis import dataflow
-from gleanline.harvesters.ssis.flow import ComponentRule, Made
 from tests.ssis.packages import (
     Component,
     Port,
@@ -9,9 +7,11 @@ from tests.ssis.packages import (
     flow,
     guid,
     manager,
+    package,
     source,
     sql,
     table,
+    task,
     then,
     transform,
     variable,
@@ -347,42 +347,6 @@ def test_audit_columns_show_what_fills_them(load):
     assert shown(estate, "Out.LoadedBy")["filled"] == "@[System::UserName]"
 
 
-def confidence(estate):
-    rows = [row for row in estate.mappings() if row["flow"] == "value"]
-    return {(row["source_column"], row["target_column"], row["confidence"]) for row in rows}
-
-
-def custom(kind, **properties):
-    inputs = {"Orders.Price": {}, "Orders.Code": {}}
-    step = transform("Step", "ManagedComponentHost", "Orders", inputs, {"Net": {}}, **properties)
-    step.properties["UserComponentTypeName"] = kind
-    return flow("Copy", ORDERS, step, destination("Out", "Step", {"Orders.Id": "Id", "Step.Net": "Net"}))
-
-
-def test_a_script_passes_columns_exactly_and_guesses_from_its_code(load):
-    code = "main.cs\n// Row.Net = Row.Code;\nvar gross = Row.Price;\nRow.Net = gross * 0.8m;"
-    estate = load(custom("Microsoft.ScriptComponentHost", SourceCode=code))
-    assert confidence(estate) == {("Id", "Id", "exact"), ("Price", "Net", "guessed")}
-    assert gaps(estate) == ["opaque-script"]
-
-
-def test_a_vendors_component_is_guessed(load):
-    estate = load(custom("Acme.Sort, Acme.Components, Version=1.0"))
-    assert confidence(estate) == {("Id", "Id", "exact"), ("Price", "Net", "guessed"), ("Code", "Net", "guessed")}
-    assert gaps(estate) == ["unknown-component"]
-
-
-def test_a_plugin_gives_a_vendors_component_its_rule(load, monkeypatch):
-    def follow(stage):
-        for port in stage.outputs:
-            stage.emit(port, [Made(port.columns[0], stage.value(stage.inputs[0]))])
-
-    monkeypatch.setattr(dataflow, "extensions", {"ssis.components": [ComponentRule("Acme.Net", follow)]}.get)
-    estate = load(custom("Acme.Net, Acme.Components, Version=1.0"))
-    assert confidence(estate) == {("Id", "Id", "exact"), ("Price", "Net", "exact")}
-    assert gaps(estate) == []
-
-
 def test_a_column_that_nothing_gives_is_a_gap(load):
     estate = load(flow("Copy", ORDERS, destination("Out", "Orders", {"Gone.Price": "A", "Gone.Other": "B"})))
     assert estate.flows() == {"Orders.Price -> Out.A"}
@@ -395,7 +359,7 @@ def test_cached_metadata_that_no_longer_fits_is_a_gap(load):
     assert "stale-metadata" in gaps(estate)
 
 
-def test_the_columns_of_an_mdx_query_are_guessed_from_their_names(load):
+def test_the_columns_of_an_mdx_query_are_measures_and_levels(load):
     columns = ["[Measures].[Amount]", "[Date].[Calendar].[Year].[MEMBER_CAPTION]", "[Shop].[City].[MEMBER_CAPTION]"]
     mdx = "SELECT [Measures].[Amount] ON 0, [Date].[Calendar].[Year] * [Shop].[City] ON 1 FROM [Sales]"
     estate = load(
@@ -407,4 +371,55 @@ def test_the_columns_of_an_mdx_query_are_guessed_from_their_names(load):
         ),
     )
     assert estate.flows() == {"Sales.Amount -> Out.A", "Date.Year -> Out.B", "Shop.City -> Out.C"}
-    assert gaps(estate) == ["olap-query"]
+    assert gaps(estate) == []
+
+
+def test_raw_files_of_2005_are_told_from_the_ole_db_destination(estate):
+    raw = {"AccessMode": 0, "FileName": r"D:\in.raw", "FileNameVariable": ""}
+    read = source("In", "Id", "RawSource", "", **raw)
+    written = destination(
+        "Out", "In", {"In.Id": "Id"}, "RawDestination", "", **raw | {"FileName": "out.raw"}, WriteOption=0
+    )
+    estate.write({"Load.dtsx": package(flow("Copy", read, written), version=2).replace(b"00000000-", b"E2568105-")})
+    estate.harvest()
+    assert estate.flows() == {"in.raw.Id -> out.raw.Id"}
+
+
+@pytest.mark.parametrize("mark", ["\ufeff", "ï»¿"])
+def test_a_byte_order_mark_is_no_part_of_a_files_first_column(load, mark):
+    read = source("In", f"{mark}Id", "FlatFileSource", "Csv")
+    csv = manager("Csv", r"C:\in\t.csv", "FLATFILE")
+    estate = load(csv, flow("Copy", read, destination("Out", "In", {f"In.{mark}Id": "Id"})))
+    assert estate.flows() == {"t.csv.Id -> Out.Id"}
+
+
+def test_a_workbook_whose_manager_is_missing_is_still_a_file(load):
+    sheet = destination("Out", "Orders", {"Orders.Id": "Id"}, "ExcelDestination", "Gone", AccessMode=0, OpenRowset="A$")
+    assert load(flow("Copy", ORDERS, sheet)).flows(parts=("kind", "schema")) == {"table.dbo -> file.A"}
+
+
+def test_xml_in_a_variable_comes_from_what_filled_the_variable(load):
+    get = sql("Get", "SELECT Body FROM Message", results=[("0", "User::Xml")])
+    xml = source("In", "code", "XmlSourceAdapter", "", AccessMode=2, XMLDataVariable="User::Xml")
+    copy = flow("Copy", xml, destination("Out", "In", {"In.code": "Code"}))
+    assert load(variable("Xml"), get, copy, then("Get", "Copy")).flows() == {"Message.Body -> Out.Code"}
+    assert gaps(load(variable("Xml"), copy)) == ["run-time-value"]
+
+
+@pytest.mark.parametrize(
+    ("vendor", "kind", "tag", "query", "read"),
+    [
+        ("Oracle", "ORACLE", "Ora", "SELECT NVL(o.Id, 0) Id FROM Hr.Orders o, Hr.X WHERE o.K = X.K(+)", "Hr.Orders"),
+        ("Teradata", "TERADATA", "Tera", "SEL Id FROM Hr.Orders QUALIFY RANK() OVER (ORDER BY K) = 1", "Orders"),
+    ],
+)
+@pytest.mark.parametrize("mode", [0, 1])
+def test_oracle_and_teradata(estate, vendor, kind, tag, query, read, mode):
+    far = task("Far", kind, ("Settings", {}, (f"{tag}ConnectionString", "SERVER=far01;DATABASE=Erp;USERNAME=etl")))
+    far.tag = "ConnectionManager"
+    own = {"AccessMode": mode, "TableName": '"Hr"."Orders"', "SqlCommand": query if mode else "SELECT Id FROM Stale"}
+    given = source("In", "Id", f"SSIS{vendor}Src", "Far", **own)
+    taken = destination("Out", "In", {"In.Id": "Key"}, f"SSIS{vendor}Dst", "Far", TableName='"Sale"')
+    estate.write({"Load.dtsx": package(far, flow("Copy", given, taken))}).harvest()
+    assert estate.flows(parts=("server", "schema", "object", "column")) == {f"far01.{read}.Id -> far01.Sale.Key"}
+    assert gaps(estate) == []

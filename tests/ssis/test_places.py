@@ -185,3 +185,21 @@ def test_a_member_that_is_named_like_a_backup_counts(estate):
     listed = dtproj("Load sales.dtsx", "Load sales old.dtsx")
     estate.write(PROJECT | {"Etl.dtproj": listed, "Load sales old.dtsx": package(COPY)}).harvest()
     assert names(estate, "package") == ["Load sales", "Load sales old"]
+
+
+def test_tasks_and_components_share_a_missing_connection(estate):
+    estate.write({"Load.dtsx": package(COPY, sql("On", "INSERT Total (Id) SELECT Id FROM Sale"), database("Shop"))})
+    estate.harvest()
+    assert flows(estate) == {"Shop.Orders -> Dw.Sale", "Dw.Sale -> Dw.Total"}
+
+
+def test_a_table_of_configurations_can_be_given_as_csv(estate):
+    rows = r"""ConfigurationFilter,ConfiguredValue,PackagePath,ConfiguredValueType
+        Live,Filed,\Package.Connections[Dw].Properties[InitialCatalog],String
+        Test,Wrong,\Package.Connections[Dw].Properties[InitialCatalog],String"""
+    stored = configuration("Table", 7, '"Dw";"[dbo].[SSIS Configurations]";"live";')
+    estate.write({"Load.dtsx": package(COPY, database("Shop"), database("Dw"), stored), "rows.csv": rows}).harvest()
+    assert ".csv" in reasons(estate, "configuration-unread")
+    estate.configure('[plugins.ssis.configurations]\nTable = "rows.csv"').harvest()
+    assert flows(estate) == {"Shop.Orders -> Filed.Sale"}
+    assert "needs a header" in str(estate.write({"rows.csv": "a,b\n1,2"}).harvest(failing=True).failures)

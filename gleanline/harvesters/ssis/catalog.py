@@ -1,10 +1,14 @@
 """Lists the projects that are deployed to SSISDB, and the packages that are stored in msdb."""
 
+import html
+import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
+from gleanline.harvesters.ssis.paths import package_name
 from gleanline.harvesters.ssis.settings import Settings
 from gleanline.plugins import InputError, Server, connect
 
@@ -34,8 +38,11 @@ _FOLDERS = "SELECT folderid, parentfolderid, foldername FROM dbo.sysssispackagef
 _STORED = "SELECT name, folderid, packagedata FROM dbo.sysssispackages ORDER BY name"
 _PROJECT_PARAMETER = 20
 _SQL_SERVERS_OWN = "Data Collector"
-# For each package's file name, or "" for them all, the values that the server gives it.
-Values = dict[str, dict[str, str]]
+_CALLED = re.compile(rb"<PackageName>([^<]+)<")
+Record = dict[str, Any]
+# For each package's file name in lower case, or "" for them all, the values that the server gives it.
+# One that should come from an environment, and cannot be read there, is None.
+Values = dict[str, dict[str, str | None]]
 
 
 @dataclass
@@ -48,10 +55,9 @@ class Deployed:
 
 @dataclass
 class Stored:
-    """A package in msdb, with those in its folder, which it may call."""
+    """A package in msdb and those that it calls, by path."""
 
-    name: str
-    folder: dict[str, bytes] = field(repr=False)
+    packages: dict[str, bytes]
 
 
 def deployed_projects(settings: Settings) -> Iterator[tuple[str, Deployed]]:
@@ -59,16 +65,16 @@ def deployed_projects(settings: Settings) -> Iterator[tuple[str, Deployed]]:
         projects = server.rows(_PROJECTS)
         if not projects:  # the views show a login only what it may read, and raise no error
             raise InputError("SSISDB shows this login no project. Grant it Read on the folders and projects")
+        _check_folders(settings, [project["folder"] for project in projects], "SSISDB")
         parameters, references = _by_project(server, _PARAMETERS), _by_project(server, _REFERENCES)
-        variables: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-        for row in server.rows(_VARIABLES):
-            variables[row["folder"], row["environment"]][row["name"]] = row["value"]
+        _check_environment(settings, references)
+        variables = _environments(server)
         for project in projects:
             folder, key = project["folder"], project["project_id"]
             if not _is_wanted(folder, settings):
                 continue
             environments = [
-                variables[row["environment_folder_name"] or folder, row["environment_name"]]
+                variables[_folded(row["environment_folder_name"] or folder, row["environment_name"])]
                 for row in references[key]
                 if settings.environment.casefold() in ("", row["environment_name"].casefold())
             ]
@@ -82,39 +88,87 @@ def stored_packages(settings: Settings) -> Iterator[tuple[str, Stored]]:
     with connect(settings.msdb_url) as server:
         folders = {row["folderid"]: row for row in server.rows(_FOLDERS)}
         rows = server.rows(_STORED)
-    contents: dict[str, dict[str, bytes]] = defaultdict(dict)
+    _check_folders(settings, [row["foldername"] for row in folders.values()], "msdb")
+    packages: dict[str, bytes] = {}
     for row in rows:
-        names: list[str] = []
-        key = row["folderid"]
-        while key in folders and len(names) < len(folders):
-            names.append(folders[key]["foldername"])
-            key = folders[key]["parentfolderid"]
-        path = "/".join(name for name in reversed(names) if name)
-        top = path.partition("/")[0]
+        above = _folder_path(row["folderid"], folders)
+        top = above[0] if above else ""
         if row["packagedata"] and top != _SQL_SERVERS_OWN and _is_wanted(top, settings):
-            contents[path][f"msdb/{path}/{row['name']}.dtsx".replace("//", "/")] = bytes(row["packagedata"])
-    for packages in contents.values():
-        for path in packages:
-            yield path, Stored(path, packages)
+            packages["/".join(["msdb", *above, f"{row['name']}.dtsx"])] = bytes(row["packagedata"])
+    paths = {path.casefold(): path for path in packages}
+    for path in packages:
+        yield path, Stored(_with_called(path, packages, paths))
+
+
+def _folder_path(key: object, folders: dict[object, Record]) -> list[str]:
+    """The names of a folder and those above it, from the top. The root has none."""
+    names: list[str] = []
+    while key in folders and len(names) < len(folders):
+        names.append(folders[key]["foldername"])
+        key = folders[key]["parentfolderid"]
+    return [name for name in reversed(names) if name]
+
+
+def _with_called(first: str, packages: dict[str, bytes], paths: dict[str, str]) -> dict[str, bytes]:
+    """A caller names a package by its path from the root. `paths` gives each as it is spelled."""
+    found, waiting = {first: packages[first]}, [first]
+    while waiting:
+        caller = waiting.pop()
+        for written in _CALLED.findall(packages[caller]):
+            name = html.unescape(written.decode(errors="replace")).replace("\\", "/").strip("/")
+            options = f"msdb/{name}.dtsx", f"{posixpath.dirname(caller)}/{package_name(name)}.dtsx"
+            called = next(filter(None, (paths.get(option.casefold()) for option in options)), None)
+            if called and called not in found:
+                found[called] = packages[called]
+                waiting.append(called)
+    return found
+
+
+def _check_folders(settings: Settings, seen: list[str], server: str) -> None:
+    """A name that is mistyped would retire all that was harvested from the folder."""
+    uses_both = settings.catalog_url and settings.msdb_url  # then a folder may be the other's
+    missing = [name for name in settings.folders if name.casefold() not in map(str.casefold, seen)]
+    if missing and not uses_both:
+        raise InputError(f"{server} shows this login no folder {missing[0]}. Mend `folders`, or grant it Read there")
+
+
+def _check_environment(settings: Settings, references: dict[int, list[Record]]) -> None:
+    names = sorted({row["environment_name"] for rows in references.values() for row in rows})
+    if settings.environment and settings.environment.casefold() not in map(str.casefold, names):
+        known = ", ".join(names) or "none"
+        raise InputError(f"no project refers to an environment {settings.environment}. They refer to: {known}")
 
 
 def _is_wanted(folder: str, settings: Settings) -> bool:
     return not settings.folders or folder.casefold() in map(str.casefold, settings.folders)
 
 
-def _by_project(server: Server, query: str) -> dict[int, list[dict[str, Any]]]:
+def _folded(folder: str, environment: str) -> str:
+    return f"{folder}/{environment}".casefold()
+
+
+def _environments(server: Server) -> dict[str, dict[str, str]]:
+    variables: dict[str, dict[str, str]] = defaultdict(dict)
+    for row in server.rows(_VARIABLES):
+        variables[_folded(row["folder"], row["environment"])][row["name"].casefold()] = row["value"]
+    return variables
+
+
+def _by_project(server: Server, query: str) -> dict[int, list[Record]]:
     rows = defaultdict(list)
     for row in server.rows(query):
         rows[row["project_id"]].append(row)
     return rows
 
 
-def _values(parameters: list[dict[str, Any]], environment: dict[str, str]) -> Values:
-    values: Values = {}
+def _values(parameters: list[Record], environment: dict[str, str]) -> Values:
+    values: Values = defaultdict(dict)
     for row in parameters:
-        value = environment.get(row["referenced_variable_name"]) if row["value_type"] == "R" else row["value"]
         is_shared, name = row["object_type"] == _PROJECT_PARAMETER, row["parameter_name"]
-        if value is not None:
-            key = name if name.startswith("CM.") else f"{'$Project' if is_shared else '$Package'}::{name}"
-            values.setdefault("" if is_shared else row["object_name"], {})[key] = value
-    return values
+        key = name if name.startswith("CM.") else f"{'$Project' if is_shared else '$Package'}::{name}"
+        owner = "" if is_shared else row["object_name"].casefold()
+        if row["value_type"] == "R":
+            values[owner][key] = environment.get((row["referenced_variable_name"] or "").casefold())
+        elif row["value"] is not None:
+            values[owner][key] = row["value"]
+    return dict(values)

@@ -30,7 +30,7 @@ _PROTECTION_LEVELS = dict(
 
 def harvest_package(
     project: Project, path: str, context: Context, facts: Facts, variants: Sequence[dict[str, Value]] = ({},)
-) -> None:
+) -> Scope:
     """State a package's facts, following it once for each set of outside values in `variants`."""
     package, name = project.package(path), package_name(path)
     own = package.root.properties
@@ -54,6 +54,7 @@ def harvest_package(
     for values in variants:
         overrides = values | _from_settings(context, name)
         _follow_root(Run(context, project, path, package, scope, "", scopes, overrides, from_files), scope)
+    return scope
 
 
 def _from_settings(context: Context, name: str) -> dict[str, Value]:

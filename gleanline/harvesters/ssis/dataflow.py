@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from lxml.etree import _Element
 
-from gleanline.harvesters.ssis import endpoints, guesses, lookups, transforms
+from gleanline.harvesters.ssis import endpoints, files, lookups, scripts, transforms, vendors
 from gleanline.harvesters.ssis.flow import ComponentRule, Made, Stage, Stream, error_columns
 from gleanline.harvesters.ssis.model import Port
 from gleanline.harvesters.ssis.pipelines import read_pipeline
@@ -12,7 +12,7 @@ from gleanline.harvesters.ssis.running import Task
 from gleanline.harvesters.ssis.values import combine
 from gleanline.plugins import extensions
 
-_RULES = endpoints.RULES | transforms.RULES | lookups.RULES | {"Script": guesses.follow_script}
+_RULES = endpoints.RULES | files.RULES | transforms.RULES | lookups.RULES | {"Script": scripts.follow_script}
 
 
 def follow_data_flow(task: Task, element: _Element) -> None:
@@ -35,7 +35,7 @@ def _rule(kind: str) -> Callable[[Stage], None]:
     for offered in extensions("ssis.components"):
         if isinstance(offered, ComponentRule) and offered.kind.casefold() == kind.casefold():
             return offered.follow
-    return _RULES.get(kind, guesses.follow_unknown)
+    return _RULES.get(kind, vendors.follow_unknown)
 
 
 def _rejected(stage: Stage, port: Port) -> list[Made]:

@@ -1,33 +1,22 @@
-"""The rules of sources and destinations."""
+"""The rules of the sources and destinations that are not files."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 from gleanline.harvesters.ssis.flow import Made, Stage, column_of
-from gleanline.harvesters.ssis.managers import path_of
 from gleanline.harvesters.ssis.model import Port
+from gleanline.harvesters.ssis.running import LINK
 from gleanline.harvesters.ssis.statements import run_sql
 from gleanline.harvesters.ssis.values import UNKNOWN, Value
-from gleanline.plugins import Connection, Field, Ref, Rows, file_ref, table_ref
+from gleanline.plugins import Connection, Field, Ref, Rows, table_ref
 
-# For each AccessMode, the one property that counts. The others keep whatever they once held.
+# For each AccessMode, the one property that counts.
 _OLEDB_SOURCE = {"0": "OpenRowset", "1": "OpenRowsetVariable", "2": "SqlCommand", "3": "SqlCommandVariable"}
 _OLEDB_DESTINATION = {**_OLEDB_SOURCE, "3": "OpenRowset", "4": "OpenRowsetVariable"}
 _ADO_SOURCE = {"": "SqlCommand", "0": "TableOrViewName", "2": "SqlCommand"}
 _ODBC_SOURCE = {"0": "TableName", "1": "SqlCommand"}
-_RAW_FILE = {"0": "FileName", "1": "FileNameVariable"}
-_XML_FILE = {"0": "XMLData", "1": "XMLDataVariable", "2": "XMLDataVariable"}
-_OLAP_COLUMN = re.compile(
-    r"(?:\[(?P<owner>[^\]]+)\]\.(?:\[[^\]]+\]\.(?=\[(?!MEMBER_)))?|(?P<table>[^\[]+))\[(?P<name>[^\]]+)"
-)
 _PARAMETER = re.compile(r'"([^"]*?)(?::\w+)?",(\{[^}]*\})')
-
-
-def _chosen(stage: Stage, modes: dict[str, str]) -> tuple[str, Value]:
-    name = modes.get(stage.component.properties.get("accessmode", "").strip()) or next(iter(modes.values()))
-    value = stage.setting(name)
-    return name, stage.task.variable(value.text) if name.endswith("Variable") else value
 
 
 def table_named(stage: Stage, name: Value, connection: Connection) -> Ref | None:
@@ -48,7 +37,9 @@ def read_table(stage: Stage, name: Value, connection: Connection) -> Rows | None
 
 
 def _database_source(modes: dict[str, str], stage: Stage) -> None:
-    name, value = _chosen(stage, modes)
+    name, value = stage.chosen(modes)
+    if modes is _ODBC_SOURCE and not value.text:  # early versions have no AccessMode
+        name, value = "SqlCommand", stage.setting("SqlCommand")
     connection, is_query = stage.connection(), name.startswith("SqlCommand")
     if connection.system == "olap":
         _olap_source(stage, value, connection)
@@ -66,21 +57,14 @@ def _database_source(modes: dict[str, str], stage: Stage) -> None:
 
 
 def _olap_source(stage: Stage, query: Value, connection: Connection) -> None:
-    """MDX and DAX name each column of their result after its measure, attribute or column."""
-    reason = f"{stage.component.name} queries Analysis Services: its columns are guessed from their names"
-    stage.task.gap("olap-query", reason, "Add the query's other flows with `link`.")
-    cubes = re.findall(r"(?i)\bFROM\s+(?:\[([^\]]+)\]|(\w+))", query.text)
-    cube = "".join(cubes[-1]) if cubes else ""
+    from gleanline.harvesters.ssas.mdx.syntax import UNKNOWN as NOT_KNOWN
+    from gleanline.harvesters.ssas.queries import read_olap_query
+
+    text = "".join(NOT_KNOWN if part.constant is None else part.text for part in query.parts or (query,))
+    stage.task.relies_on(query, "the query")
     for port in stage.outputs:
-        made = []
-        for column in port.columns:
-            value, named = UNKNOWN, _OLAP_COLUMN.match(column.external or column.name)
-            if named and (cube or named["table"]):
-                kind = "model" if named["table"] else "cube" if named["owner"] == "Measures" else "dimension"
-                ref = Ref(connection, "", named["table"] or (cube if kind == "cube" else named["owner"]), kind)
-                value = column_of(stage.task.scope.read(ref, line=stage.component.line), named["name"], guessed=True)
-            made.append(Made(column, value))
-        stage.emit(port, made)
+        names = [column.external or column.name for column in port.columns]
+        stage.give(port, read_olap_query(stage.task.scope, text, connection, names, stage.component.line))
 
 
 def _give_result(stage: Stage, port: Port, rows: Rows, sql: str) -> None:
@@ -100,7 +84,7 @@ def _parameters(stage: Stage) -> list[Field]:
 
 
 def _database_destination(modes: dict[str, str], stage: Stage) -> None:
-    name, value = _chosen(stage, modes)
+    name, value = stage.chosen(modes)
     connection = stage.connection()
     if name == "SqlCommand":
         _insert(stage, f"WITH destination AS ({value.text.strip().rstrip(';')}\n) INSERT INTO destination", connection)
@@ -116,54 +100,6 @@ def _insert(stage: Stage, opening: str, connection: Connection) -> None:
         names = ", ".join(f"[{name.replace(']', ']]')}]" for name in mapped)
         fields = [stage.row_filters(value).field(f"?{at}") for at, value in enumerate(mapped.values())]
         run_sql(stage.task, Value(f"{opening} ({names}) VALUES ({', '.join('?' * len(mapped))})"), connection, fields)
-
-
-def _read_file(stage: Stage, ref: Ref, ports: Sequence[Port]) -> None:
-    rows = stage.task.scope.read(ref, line=stage.component.line)
-    for port in ports:
-        # A column with no external one is added by the source itself, such as the name of the file.
-        made = [
-            Made(column, column_of(rows, column.external or column.name))
-            if column.external or not port.externals
-            else Made(column, Value(filled="the name of the file"))
-            for column in port.columns
-        ]
-        stage.expect(rows, port)
-        stage.emit(port, made, also=[rows])
-
-
-def _flat_file_source(stage: Stage) -> None:
-    for port in stage.outputs:
-        # A manager that was given no text qualifier keeps the quotes of the header in its columns' names.
-        for column in port.columns:
-            column.external = _unquoted(column.external)
-        for external in port.externals:
-            external.name = _unquoted(external.name)
-    _read_file(stage, stage.file(), stage.outputs)
-
-
-def _unquoted(name: str) -> str:
-    return name.strip().strip('"') or name
-
-
-def _named_file(stage: Stage, modes: dict[str, str], sheet: str = "") -> Ref:
-    saved = stage.component.properties.get(modes["0"].lower(), "")
-    holds_data = stage.component.properties.get("accessmode") == "2"
-    path = "" if holds_data else path_of(stage.task, _chosen(stage, modes)[1], saved)
-    return file_ref(path or stage.component.name, sheet)
-
-
-def _xml_source(stage: Stage) -> None:
-    for port in stage.outputs:
-        _read_file(stage, _named_file(stage, _XML_FILE, port.properties.get("rowsetid") or port.name), [port])
-
-
-def _cloud_file(stage: Stage) -> Ref:
-    names = ("Blob Container", "FolderPath", "Blob Name", "FilePath", "FileName")
-    parts = [
-        path_of(stage.task, stage.setting(name), stage.component.properties.get(name.lower(), "")) for name in names
-    ]
-    return file_ref("/".join(filter(None, parts)) or stage.component.name)
 
 
 def _cdc_source(stage: Stage) -> None:
@@ -189,11 +125,11 @@ def _recordset(stage: Stage) -> None:
 
 def _data_reader(stage: Stage) -> None:
     reason = f"{stage.component.name} hands its rows to whichever program runs the package"
-    stage.task.gap("outside-consumer", reason, "Add its flows with `link`.")
+    stage.task.gap("outside-consumer", reason, LINK)
 
 
 def _processing(kind: str, stage: Stage) -> None:
-    """Rows that are pushed into Analysis Services. Its objects are named by id here, so the flows are guesses."""
+    """Rows that are pushed into Analysis Services. Its columns are named by id here, so the flows are guesses."""
     target = stage.component.properties.get("objectref", "")
     name = re.search(f"<{kind.title()}ID>([^<]+)", target)
     if name is None:
@@ -212,10 +148,6 @@ RULES: dict[str, Callable[[Stage], None]] = {
     "ADONETSource": partial(_database_source, _ADO_SOURCE),
     "ODBCSource": partial(_database_source, _ODBC_SOURCE),
     "OracleSource": partial(_database_source, _ODBC_SOURCE),
-    "FlatFileSource": _flat_file_source,
-    "RawSource": lambda stage: _read_file(stage, _named_file(stage, _RAW_FILE), stage.outputs),
-    "CloudFileSource": lambda stage: _read_file(stage, _cloud_file(stage), stage.outputs),
-    "XMLSource": _xml_source,
     "CDCSource": _cdc_source,
     "OLEDBDestination": partial(_database_destination, _OLEDB_DESTINATION),
     "ExcelDestination": partial(_database_destination, _OLEDB_DESTINATION),
@@ -223,9 +155,6 @@ RULES: dict[str, Callable[[Stage], None]] = {
     "ADONETDestination": partial(_database_destination, {"": "TableOrViewName"}),
     "ODBCDestination": partial(_database_destination, {"": "TableName"}),
     "OracleDestination": partial(_database_destination, {"": "TableName"}),
-    "FlatFileDestination": lambda stage: stage.store(stage.file()),
-    "RawDestination": lambda stage: stage.store(_named_file(stage, _RAW_FILE)),
-    "CloudFileDestination": lambda stage: stage.store(_cloud_file(stage)),
     "RecordsetDestination": _recordset,
     "DataReaderDestination": _data_reader,
     "PartitionProcessing": partial(_processing, "cube"),

@@ -72,8 +72,14 @@ class Stage:
         """A property of the component, with any expression on it applied."""
         return self.task.property(f"[{self.component.name}].[{name}]", self.component.properties.get(name.lower(), ""))
 
+    def chosen(self, modes: Mapping[str, str]) -> tuple[str, Value]:
+        """The one property that the access mode makes count, and its value. The others keep whatever they once held."""
+        name = modes.get(self.component.properties.get("accessmode", "").strip()) or next(iter(modes.values()))
+        value = self.setting(name)
+        return name, self.task.variable(value.text) if name.endswith("Variable") else value
+
     def connection(self) -> Connection:
-        return connection_of(self.task, *self.manager_id)
+        return connection_of(self.task, *self.manager_id, is_workbook=self.component.kind.startswith("Excel"))
 
     def file(self) -> Ref:
         return file_of(self.task, *self.manager_id)

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from gleanline.harvesters.ssis.catalog import Deployed, Stored, Values
+from gleanline.harvesters.ssis.catalog import Deployed, Stored
 from gleanline.harvesters.ssis.control import harvest_package
 from gleanline.harvesters.ssis.loads import control_rows, fill, harvest_load
 from gleanline.harvesters.ssis.model import Package
@@ -12,36 +12,51 @@ from gleanline.harvesters.ssis.projects import Project, open_archive, open_folde
 from gleanline.harvesters.ssis.settings import Load
 from gleanline.harvesters.ssis.units import Payload, runs
 from gleanline.harvesters.ssis.values import Value
-from gleanline.plugins import Context, Facts, InputError, Rank, Unit
+from gleanline.plugins import Context, Facts, InputError, Rank, Scope, Unit
+from gleanline.plugins.secrets import is_secret
 
 
 def harvest_unit(unit: Unit, context: Context, facts: Facts) -> None:
     payload: Payload = unit.payload or Payload()
-    content, paths = payload.content, [unit.path]
-    environments: list[Values] = [{}]
+    content = payload.content
     if isinstance(content, Load):
         harvest_load(content, control_rows(content, context, payload.queried), context, facts)
         return
-    if isinstance(content, Stored):
-        project, rank = open_stored(content.folder, context.home()), Rank.LIVE
-    elif isinstance(content, Deployed):
-        project, rank = open_archive(content.data, unit.path, context.home(unit.path[: -len(".ispac")])), Rank.LIVE
-        paths, environments = project.paths(), content.environments
-    elif unit.path.lower().endswith(".ispac"):
-        origin = built_from(unit.path)
-        home = context.home(posixpath.splitext(unit.path)[0] if origin is None else origin)
-        project = open_archive(context.read(unit.path), unit.path, home)
-        paths, rank = project.paths(), Rank.BACKUP if is_backup(unit.path) else Rank.ARCHIVE
-    else:
-        project, rank = open_folder(context)
+    project, rank = _open(unit.path, content, context)
     facts.rank(rank)
-    for path in paths:
+    environments = content.environments if isinstance(content, Deployed) else [{}]
+    for path in project.paths() if project.archive else [unit.path]:
         try:
             rows = _rows(project, path, context, payload)
-            deployed = [supplied(values.get("", {}) | values.get(path, {})) for values in environments]
-            harvest_package(project, path, context, facts, [values | row for values in deployed for row in rows])
+            deployed = [values.get("", {}) | values.get(path.casefold(), {}) for values in environments]
+            variants = [supplied(values) | row for values in deployed for row in rows]
+            _report_unread(harvest_package(project, path, context, facts, variants), deployed)
         except InputError as error:
             raise InputError(f"its package {path}: {error}") if project.archive else error from None
+
+
+def _open(path: str, content: Deployed | Stored | None, context: Context) -> tuple[Project, Rank]:
+    if isinstance(content, Stored):
+        return open_stored(content.packages, context.home()), Rank.LIVE
+    if not path.lower().endswith(".ispac"):
+        return open_folder(context)
+    stem = posixpath.splitext(path)[0]
+    if content:
+        return open_archive(content.data, path, context.home(stem)), Rank.LIVE
+    origin = built_from(path)
+    project = open_archive(context.read(path), path, context.home(stem if origin is None else origin))
+    return project, Rank.BACKUP if is_backup(path) else Rank.ARCHIVE
+
+
+def _report_unread(package: Scope, deployed: list[dict[str, str | None]]) -> None:
+    """The catalog hides an environment from a login that may not read it, and raises no error."""
+    unread = sorted({name for values in deployed for name, value in values.items() if value is None})
+    if unread := [name for name in unread if not is_secret(name)]:
+        package.gap(
+            "configuration-unread",
+            f"{', '.join(unread)} should come from an environment that gives no value, so design-time values stand in",
+            "Grant the login Read on the environment, or give the values under [plugins.ssis.values].",
+        )
 
 
 def _rows(project: Project, path: str, context: Context, payload: Payload) -> list[dict[str, Value]]:

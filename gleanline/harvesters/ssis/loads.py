@@ -21,15 +21,17 @@ def query_rows(load: Load) -> list[Row]:
 def control_rows(load: Load, context: Context, queried: Mapping[str, list[Row]]) -> list[Row]:
     """The rows, with their column names in lower case."""
     if load.csv:
-        rows = _csv_rows(load.csv, context)
+        rows = csv_rows(load.csv, context)
+    elif load.query:
+        rows = queried[load.query]
     else:
-        rows = queried[load.query] if load.query else [{"table": table} for table in load.tables]
+        rows = [{"table": table} for table in load.tables] or [{}]  # a pattern stands for its tables by itself
     if len(rows) > MAX_ROWS:
         raise InputError(f"the load {load.label} has more rows than the limit of {MAX_ROWS:,}")
     return rows
 
 
-def _csv_rows(path: str, context: Context) -> list[Row]:
+def csv_rows(path: str, context: Context) -> list[Row]:
     text = context.text(path).strip("\n")
     if stated := re.match(r"(?i)sep=(.)\n", text):
         delimiter, text = stated[1], text[stated.end() :]

@@ -7,6 +7,8 @@ from pathlib import PureWindowsPath
 from msgspec.structs import replace
 
 from gleanline.harvesters.ssis.model import Manager
+from gleanline.harvesters.ssis.paths import package_name
+from gleanline.harvesters.ssis.pipelines import manager_names
 from gleanline.harvesters.ssis.running import Task
 from gleanline.harvesters.ssis.values import Value
 from gleanline.plugins import Connection, Ref, file_ref, parse_connection
@@ -14,27 +16,50 @@ from gleanline.plugins import Connection, Ref, file_ref, parse_connection
 _parse = lru_cache(maxsize=256)(parse_connection)
 
 
-def connection_of(task: Task, key: str, name: str = "") -> Connection:
+def connection_of(task: Task, key: str, name: str = "", is_workbook: bool = False) -> Connection:
     """A database or a workbook. One whose manager is missing is known by name alone."""
     manager = _manager(task, key, name)
     text = _text(task, manager, "ConnectionString", manager.text) or manager.text
     connection = _parse(text, manager.name, manager.kind.partition(",")[0])
     server = _text(task, manager, "ServerName")
-    if connection.system == "file" or manager.kind == "EXCEL":
+    if connection.system == "file" or manager.kind == "EXCEL" or is_workbook:
         saved = str(PureWindowsPath(connection.server, connection.database)) if connection.database else ""
-        path = path_of(task, task.property("ExcelFilePath", server, manager), saved) or manager.name
-        file = PureWindowsPath(path)
-        if file.suffix.lower() in (".mdb", ".accdb"):
-            return Connection("sql", "", file.stem, manager.name)
-        return file_ref(path).connection
+        path = path_of(task, task.property("ExcelFilePath", server, manager), saved)
+        if PureWindowsPath(path).suffix.lower() in (".mdb", ".accdb"):
+            return Connection("sql", "", PureWindowsPath(path).stem, manager.name)
+        return _file(task, path, manager).connection
     database = _text(task, manager, "InitialCatalog")
     return replace(connection, server=server or connection.server, database=database or connection.database)
 
 
-def file_of(task: Task, key: str, name: str = "") -> Ref:
+def files_of(task: Task, key: str, name: str = "") -> list[Ref]:
+    """The files of a manager. One for multiple files lists them with `|` between."""
     manager = _manager(task, key, name)
-    path = path_of(task, task.property("ConnectionString", manager.text, manager), manager.text)
-    return file_ref(path or manager.name)
+    paths = path_of(task, task.property("ConnectionString", manager.text, manager), manager.text)
+    return [_file(task, path, manager) for path in paths.strip("|").split("|")]
+
+
+def file_of(task: Task, key: str, name: str = "") -> Ref:
+    return files_of(task, key, name)[0]
+
+
+def _file(task: Task, path: str, manager: Manager) -> Ref:
+    """The packages of a project mean one file by a manager that they share, whatever its path may be."""
+    return file_at(task, path or (manager.name if manager.shared else ""), manager.name)
+
+
+def file_at(task: Task, path: str, otherwise: str = "", sheet: str = "") -> Ref:
+    """A file by its path, or else by the name of what stands for it.
+
+    Files of one name are taken for one file. A name such as `*.csv` or `XML Source` says too little for that.
+    """
+    ref = file_ref(path or otherwise, sheet)
+    if not path:
+        return replace(ref, connection=replace(ref.connection, database=f"{package_name(task.run.path)}: {ref.name}"))
+    if ref.name.startswith("*."):
+        last_part = str(PureWindowsPath(PureWindowsPath(ref.connection.server).name, ref.name))
+        return replace(ref, connection=replace(ref.connection, database=last_part))
+    return ref
 
 
 def path_of(task: Task, value: Value, saved: str = "") -> str:
@@ -53,6 +78,9 @@ def path_of(task: Task, value: Value, saved: str = "") -> str:
 def _manager(task: Task, key: str, name: str) -> Manager:
     manager = task.run.manager(key, name)
     if manager is None:
+        # A task knows a project's manager only by its id, while a component has its name too.
+        document = task.run.package.document
+        name = name or ("" if document is None else manager_names(document).get(key.upper(), ""))
         manager = Manager(name or key or "unnamed")
         if f"connection|{manager.name}|connectionstring".casefold() not in task.run.overrides:
             reason = f"the connection manager {manager.name} is neither in the package nor in a .conmgr beside it"

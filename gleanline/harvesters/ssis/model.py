@@ -72,6 +72,7 @@ class Package:
     root: Executable
     managers: list[Manager]
     configurations: list[Configuration]
+    document: _Element | None = None
 
 
 @dataclass(slots=True)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
+from gleanline.harvesters.ssis.loads import csv_rows
 from gleanline.harvesters.ssis.model import Configuration, Constant, Package
 from gleanline.harvesters.ssis.paths import find_file
 from gleanline.harvesters.ssis.values import Value
-from gleanline.plugins import Context, Scope
+from gleanline.plugins import Context, InputError, Scope
 from gleanline.plugins.secrets import is_secret
 
 _PROPERTY = r"\.(?:Properties\[(?P<long>.+)\]|(?P<short>\w+))"
@@ -40,7 +41,8 @@ def override_key(path: str) -> str:
 
 
 def supplied(values: Mapping[str, Constant]) -> dict[str, Value]:
-    return {override_key(path): Value(value) for path, value in values.items() if not is_secret(path)}
+    given = {path: value for path, value in values.items() if value is not None and not is_secret(path)}
+    return {override_key(path): Value(value) for path, value in given.items()}
 
 
 def configured(package: Package, context: Context, scope: Scope | None) -> dict[str, Value]:
@@ -54,16 +56,31 @@ def configured(package: Package, context: Context, scope: Scope | None) -> dict[
         if found.kind in _SINGLE_VALUES and stated is not None:
             values[found.target] = stated
         elif path := find_file(stated or (found.text if found.kind == _FILE else ""), context):
-            for entry in context.xml(path).iter("Configuration"):
-                values[entry.get("Path", "")] = entry.findtext("ConfiguredValue", "")
+            values |= _from_table(found, path, context) if path.lower().endswith(".csv") else _from_file(path, context)
         elif scope and not is_secret(found.target):
             wanted = "its value" if found.kind in _SINGLE_VALUES else "path of a .dtsConfig file"
+            wanted = "path of the table's rows as a .csv file" if found.kind in _TABLES else wanted
             scope.gap(
                 "configuration-unread",
                 f"the configuration {found.name} comes from {_origin(found)}, so design-time values stand in for it",
                 f'Add to gleanline.toml, under [plugins.ssis.configurations]: "{found.name}" = "<{wanted}>"',
             )
     return supplied(values)
+
+
+def _from_file(path: str, context: Context) -> dict[str, str]:
+    entries = context.xml(path).iter("Configuration")
+    return {entry.get("Path", ""): entry.findtext("ConfiguredValue", "") for entry in entries}
+
+
+def _from_table(found: Configuration, path: str, context: Context) -> dict[str, str]:
+    """The rows of a table of configurations. The package names `"connection";"table";"filter";`."""
+    rows, wanted = csv_rows(path, context), re.findall(r'"([^"]*)"', found.text)[2:3]
+    if rows and not {"packagepath", "configuredvalue"} <= rows[0].keys():
+        raise InputError(f"{path} needs a header with PackagePath and ConfiguredValue, as the table has them")
+    filters = {"", *map(str.casefold, wanted)}
+    chosen = (row for row in rows if not wanted or row.get("configurationfilter", "").casefold() in filters)
+    return {row["packagepath"]: row["configuredvalue"] for row in chosen}
 
 
 def _origin(found: Configuration) -> str:

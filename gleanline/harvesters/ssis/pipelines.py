@@ -50,6 +50,12 @@ def read_pipeline(element: _Element) -> Pipeline:
     return Pipeline(in_order(components, feeding), paths)
 
 
+def manager_names(document: _Element) -> dict[str, str]:
+    """The names that a package's components give to connection managers, by id in upper case."""
+    named = map(_connection, document.iter("connection"))
+    return {key.upper(): name for key, name in named if name}
+
+
 def sql_type(element: _Element) -> str:
     """A column's type as SQL Server spells it."""
     spelling = _SQL_TYPES.get(element.get("dataType", "").lower().removeprefix("dt_"), "")

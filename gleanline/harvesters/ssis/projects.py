@@ -87,7 +87,7 @@ def open_archive(data: bytes, path: str, home: Connection) -> Project:
 
 
 def open_stored(packages: Mapping[str, bytes], home: Connection) -> Project:
-    """The packages of one folder of msdb."""
+    """A package of msdb, with those that it calls."""
     return Project(home, packages.__getitem__, lambda: list(packages))
 
 

@@ -39,7 +39,8 @@ def read_package(root: _Element) -> Package:
                     found.get("ConfigurationVariable", ""),
                 )
             )
-    return Package(executable, [read_manager(found) for found in _members(root, "ConnectionManager")], configurations)
+    managers = [read_manager(found) for found in _members(root, "ConnectionManager")]
+    return Package(executable, managers, configurations, root)
 
 
 def refuse_encrypted(root: _Element) -> None:
@@ -52,11 +53,23 @@ def refuse_encrypted(root: _Element) -> None:
 
 def read_manager(element: _Element) -> Manager:
     own = _properties(element)
-    inner = element.find(f"{DTS}ObjectData/*")
-    text = "" if inner is None else _properties(inner).get("ConnectionString", "")
-    columns = [_properties(column).get("ObjectName", "") for column in element.iter(f"{DTS}FlatFileColumn")]
+    text = _connection_string(element.find(f"{DTS}ObjectData/*"))
+    columns = [field_name(_properties(column).get("ObjectName", "")) for column in element.iter(f"{DTS}FlatFileColumn")]
     kind = own.get("CreationName", "").upper()
     return Manager(own.get("ObjectName", ""), own.get("DTSID", ""), kind, text, _expressions(element), columns)
+
+
+def _connection_string(settings: _Element | None) -> str:
+    """The managers of Oracle, Teradata and other vendors keep it in an element, such as `OraConnectionString`."""
+    if settings is None:
+        return ""
+    own = (child.text or "" for child in settings if local(child.tag).endswith("ConnectionString"))
+    return _properties(settings).get("ConnectionString") or next(own, "")
+
+
+def field_name(header: str) -> str:
+    """A flat file's column. Its name keeps the header's byte order mark and quotes, unless the manager expects them."""
+    return header.strip().removeprefix("\ufeff").removeprefix("\xef\xbb\xbf").strip('"') or header
 
 
 def read_parameters(root: _Element) -> list[Variable]:

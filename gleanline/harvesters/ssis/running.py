@@ -15,6 +15,7 @@ from gleanline.harvesters.ssis.reader import is_true
 from gleanline.harvesters.ssis.values import UNKNOWN, Value, combine
 from gleanline.plugins import Context, Scope
 
+LINK = "Add its flows with `link`."
 _MAX_VARIABLE_DEPTH = 40
 # What the variables have been set to so far.
 State = dict[Variable, Value]
@@ -193,6 +194,6 @@ class Task:
 def _remedy(value: Value) -> str:
     names = sorted(value.varying or value.assumed)
     if not names:
-        return "Add its flows with `link`."
+        return LINK
     lines = " and ".join(f'"{name}" = "..."' for name in names)
     return f"Add to gleanline.toml, under [plugins.ssis.values]: {lines}; or list its control table under `loads`."

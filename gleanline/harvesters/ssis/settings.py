@@ -1,10 +1,13 @@
 """What `[plugins.ssis]` and `[sources.NAME.ssis]` may hold."""
 
+import re
+
 from msgspec import Struct
 
 from gleanline.plugins import HarvesterSettings
 
 Supplied = dict[str, str | int | float | bool]
+_PATTERN = re.compile(r"[^*]*\*[^*.]*")
 
 
 class Load(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -26,7 +29,11 @@ class Load(Struct, forbid_unknown_fields=True, kw_only=True):
     def __post_init__(self) -> None:
         if sum(map(bool, (self.package, self.sql, self.source))) != 1 or bool(self.source) != bool(self.target):
             raise ValueError("a load needs one of `package`, `sql`, or `source` with `target`")
-        if sum(map(bool, (self.csv, self.query, self.tables))) != 1 or bool(self.query) != bool(self.url):
+        is_pattern = "*" in self.source + self.target
+        if is_pattern and not all(map(_PATTERN.fullmatch, (self.source, self.target))):
+            raise ValueError("`source` and `target` each need one * in the name of the table, or neither has any")
+        places = sum(map(bool, (self.csv, self.query, self.tables)))
+        if places > 1 or not (places or is_pattern) or bool(self.query) != bool(self.url):
             raise ValueError("a load takes its rows from one of `csv`, `tables`, or `query` with `url`")
 
     @property

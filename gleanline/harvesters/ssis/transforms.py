@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from gleanline.harvesters.ssis.flow import Made, Stage, reference
 from gleanline.harvesters.ssis.model import PipeColumn, Port
 from gleanline.harvesters.ssis.reader import is_true
+from gleanline.harvesters.ssis.running import LINK
 from gleanline.harvesters.ssis.values import Value, combine, picks
 
 # The properties by which an output column names its input, and by which an input column names its outputs.
@@ -174,14 +175,14 @@ def _scored(key: str, marks: tuple[str, ...], stage: Stage) -> None:
 def _import_column(stage: Stage) -> None:
     paths = [stage.value(column) for column in stage.inputs]
     reason = f"{stage.component.name} reads files that are named row by row"
-    stage.task.gap("run-time-value", reason, "Add its flows with `link`.")
+    stage.task.gap("run-time-value", reason, LINK)
     for port in stage.outputs:
         stage.emit(port, [Made(column, Value(filters=tuple(picks(paths)))) for column in port.columns])
 
 
 def _export_column(stage: Stage) -> None:
     reason = f"{stage.component.name} writes files that are named row by row"
-    stage.task.gap("run-time-value", reason, "Add its flows with `link`.")
+    stage.task.gap("run-time-value", reason, LINK)
 
 
 RULES: dict[str, Callable[[Stage], None]] = {
