@@ -13,12 +13,14 @@ from gleanline.plugins.registry import extensions
 from gleanline.plugins.secrets import from_environment, redact
 from gleanline.plugins.servers import Server, connect
 from gleanline.plugins.text import decode, parse_xml
+from gleanline.sql.ir import HOLE
 from gleanline.sql.names import split_name
 
 API_VERSION = 1
 
 __all__ = [
     "API_VERSION",
+    "HOLE",
     "Archive",
     "Choice",
     "Column",

@@ -22,7 +22,8 @@ class Unit(Struct, frozen=True):
     through its context; so a unit that is a file needs no fingerprint. `payload` is handed to `harvest` and never
     stored: it must survive pickling, and the fingerprint must cover it. A `provisional` unit is a file that may
     belong to another tool, such as any `.xml`: if it cannot be read, that is an error only once it has given facts.
-    With `keep`, it exists but cannot be seen just now: it is neither harvested nor retired.
+    With `keep`, it exists but cannot be seen just now: it is neither harvested nor retired. A kept unit with an empty
+    path stands for all that are not listed.
     """
 
     path: str

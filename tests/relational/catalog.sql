@@ -3,6 +3,7 @@ CREATE SCHEMA sys;
 CREATE FUNCTION db_name() RETURNS text LANGUAGE sql AS $$ SELECT 'Shop' $$;
 CREATE FUNCTION quotename(text) RETURNS text LANGUAGE sql AS $$ SELECT '[' || $1 || ']' $$;
 CREATE FUNCTION has_perms_by_name(text, text, text) RETURNS int LANGUAGE sql AS 'SELECT 1';
+CREATE FUNCTION object_id(text) RETURNS int LANGUAGE sql AS 'SELECT to_regclass($1)::oid::int';
 -- A type that takes a length, as nvarchar does, and is stored as varchar is.
 CREATE TYPE nvarchar;
 CREATE FUNCTION nvarchar_in(cstring, oid, integer) RETURNS nvarchar LANGUAGE internal STRICT AS 'varcharin';
@@ -18,7 +19,8 @@ CREATE TABLE sys.table_types (type_table_object_id int, schema_id int, name text
 CREATE TABLE sys.types (user_type_id int, name text);
 CREATE TABLE sys.columns (object_id int, column_id int, name text, system_type_id int, user_type_id int, max_length int,
                           precision int, scale int, is_nullable int, is_identity int, default_object_id int DEFAULT 0,
-                          is_computed int DEFAULT 0, is_hidden int DEFAULT 0, generated_always_type int DEFAULT 0);
+                          is_computed int DEFAULT 0, is_hidden int DEFAULT 0, generated_always_type int DEFAULT 0,
+                          graph_type int);
 CREATE TABLE sys.computed_columns (object_id int, column_id int, definition text);
 CREATE TABLE sys.indexes (object_id int, index_id int, is_primary_key int);
 CREATE TABLE sys.index_columns (object_id int, index_id int, column_id int, key_ordinal int);
@@ -26,11 +28,9 @@ CREATE TABLE sys.foreign_key_columns (constraint_object_id int, constraint_colum
                                       parent_column_id int, referenced_object_id int, referenced_column_id int);
 CREATE TABLE sys.extended_properties (class int, major_id int, minor_id int, name text, value text);
 CREATE TABLE sys.sensitivity_classifications (class int, major_id int, minor_id int, label text, information_type text);
-CREATE TABLE sys.system_views (name text);
 CREATE TABLE sys.servers (name text, product text, provider text, data_source text, catalog text, is_linked int,
                           provider_string text);
 
-INSERT INTO sys.system_views VALUES ('servers'), ('sensitivity_classifications');
 INSERT INTO sys.schemas VALUES (1, 'dbo'), (5, 'sales');
 INSERT INTO sys.types VALUES (56, 'int'), (231, 'nvarchar'), (257, 'Label');
 INSERT INTO sys.objects VALUES (1, 5, 'Customer', 'U'), (2, 5, 'Orders', 'U'), (3, 5, 'Names', 'V'), (4, 1, 'Far', 'SN'),

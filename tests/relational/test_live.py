@@ -65,6 +65,28 @@ def test_a_login_that_may_not_see_everything_is_a_gap(estate, catalog):
     assert ["sees only the objects of Shop" in gap.reason for gap in estate.gaps()] == [True]
 
 
+def test_an_older_server_has_no_classifications_and_azure_no_linked_servers(estate, catalog):
+    catalog("DROP TABLE sys.servers, sys.sensitivity_classifications")
+    estate.harvest()
+    assert estate.flows() == FLOWS
+
+
+def test_a_table_that_is_dropped_between_two_queries_is_kept_until_the_next_look(estate, catalog):
+    catalog("DELETE FROM sys.columns WHERE object_id = 1")
+    assert estate.harvest().retired == 0
+    assert estate.flows() == FLOWS
+
+
+def test_a_password_that_one_procedure_passes_to_another_is_not_stored(estate, catalog):
+    catalog(
+        """INSERT INTO sys.objects VALUES (7, 1, 'Fetch', 'P'), (8, 1, 'Nightly', 'P');
+        INSERT INTO sys.sql_modules VALUES (7, 'CREATE PROC Fetch @host sysname, @pwd sysname AS RETURN'),
+                                           (8, 'CREATE PROC Nightly AS EXEC dbo.Fetch ''far'', ''Planted-Pw7''')"""
+    )
+    assert estate.harvest().read == 2
+    assert b"Planted-Pw7" not in estate.stored_bytes()
+
+
 def test_hidden_columns_provider_strings_and_clr_triggers(estate, catalog):
     catalog(
         """INSERT INTO sys.columns VALUES (2, 2, 'Since', 56, 56, 4, 10, 0, 0, 0, 0, 0, 1, 1),

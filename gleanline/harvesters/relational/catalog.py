@@ -1,7 +1,9 @@
 """The catalog queries. They are plain joins, so that the tests can run the same text on tables of this shape."""
 
+# Classifications came with SQL Server 2019, and Azure SQL Database has no linked servers.
 DATABASE = """
-SELECT DB_NAME() AS name, HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'VIEW DEFINITION') AS sees_all"""
+SELECT DB_NAME() AS name, HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'VIEW DEFINITION') AS sees_all,
+       OBJECT_ID('sys.sensitivity_classifications') AS has_classifications, OBJECT_ID('sys.servers') AS has_servers"""
 OBJECTS = """
 SELECT o.object_id, COALESCE(ts.name, s.name) AS schema_name, COALESCE(tt.name, o.name) AS name,
        RTRIM(o.type) AS type, o.modify_date, m.definition, y.base_object_name
@@ -13,7 +15,7 @@ LEFT JOIN sys.table_types AS tt ON tt.type_table_object_id = o.object_id
 LEFT JOIN sys.schemas AS ts ON ts.schema_id = tt.schema_id
 WHERE (o.is_ms_shipped = 0 OR o.type = 'TT')
   AND o.type IN ('U', 'ET', 'TT', 'V', 'P', 'FN', 'IF', 'TF', 'TR', 'SN', 'PC', 'FS', 'FT', 'AF', 'TA')"""
-# The star takes is_hidden and generated_always_type where the server has them, which is from SQL Server 2016 on.
+# The star takes is_hidden, generated_always_type and graph_type where the server has them: from SQL Server 2016 on.
 COLUMNS = """
 SELECT c.*, COALESCE(b.name, t.name) AS type_name, k.definition
 FROM sys.columns AS c
@@ -37,15 +39,12 @@ SELECT major_id AS object_id, minor_id, name, CAST(value AS nvarchar(4000)) AS v
 FROM sys.extended_properties
 WHERE class = 1
 ORDER BY major_id, minor_id, name"""
-HAS_CLASSIFICATIONS = "SELECT name FROM sys.system_views WHERE name = 'sensitivity_classifications'"
 CLASSIFICATIONS = """
 SELECT major_id AS object_id, minor_id, CAST(label AS nvarchar(128)) AS label,
        CAST(information_type AS nvarchar(128)) AS information_type
 FROM sys.sensitivity_classifications
 WHERE class = 1
 ORDER BY major_id, minor_id"""
-# Azure SQL Database has no linked servers, and so no such view.
-HAS_SERVERS = "SELECT name FROM sys.system_views WHERE name = 'servers'"
 LINKED_SERVERS = """
 SELECT name, product, provider, data_source, provider_string, catalog
 FROM sys.servers

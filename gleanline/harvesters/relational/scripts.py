@@ -2,49 +2,19 @@
 
 import posixpath
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import partial
 
-from gleanline.harvesters.relational.agent import declare_job, scripted_jobs
-from gleanline.harvesters.relational.projects import Project, read_project
+from gleanline.harvesters.relational.agent import Job, declare_job, scripted_jobs
+from gleanline.harvesters.relational.solutions import Membership, Solution
 from gleanline.plugins import Connection, Context, Facts, InputError, Listing, Rank, Ref, Unit, fingerprint
 
 
-class Membership(NamedTuple):
-    """What its project says of a script. Only this is in its fingerprint, so a new member does not touch the others."""
-
-    folder: str = ""
-    database: str = ""
-    built: bool = False
-    variables: tuple[tuple[str, str], ...] = ()
-    damage: str = ""
-
-
 def list_scripts(listing: Listing, suffixes: tuple[str, ...]) -> Iterator[Unit]:
-    projects: dict[str, Project | Membership] = {}
-    nearest: dict[str, list[str]] = {}
-    for path in listing.files(".sql"):
-        folder = posixpath.dirname(path)
-        if folder not in nearest:
-            nearest[folder] = listing.nearest(path, *suffixes)
-            projects |= {file: _read(listing, file) for file in nearest[folder] if file not in projects}
-        found = _membership(path, [projects[file] for file in nearest[folder]])
-        yield Unit(path, fingerprint(found), found)
-
-
-def _read(listing: Listing, file: str) -> Project | Membership:
-    try:
-        return read_project(file, listing.tree.read(file))
-    except InputError as error:
-        return Membership(damage=f"its project, {file}: {error}")
-
-
-def _membership(path: str, projects: list[Project | Membership]) -> Membership:
-    if damaged := [found for found in projects if isinstance(found, Membership)]:
-        return damaged[0]
-    readable = [found for found in projects if isinstance(found, Project)]
-    for project in sorted(readable, key=lambda project: not project.holds(path)):
-        return Membership(project.folder, project.database, project.holds(path), tuple(project.variables.items()))
-    return Membership()
+    if scripts := listing.files(".sql"):
+        solution = Solution(listing, suffixes)
+        for path in scripts:
+            memberships = solution.memberships(path)
+            yield Unit(path, fingerprint(memberships), memberships)
 
 
 def project_connection(context: Context, name: str) -> Connection:
@@ -55,18 +25,20 @@ def project_connection(context: Context, name: str) -> Connection:
 
 
 def harvest_script(unit: Unit, context: Context, facts: Facts) -> None:
-    project: Membership = unit.payload
-    if project.damage:
-        raise InputError(project.damage)
-
-    def include(path: str) -> str | None:
-        found = context.find(path, context.folder) or context.find(path, project.folder)
-        return context.text(found) if found else None
-
-    facts.rank(Rank.PROJECT if project.built else Rank.LOOSE)
-    connection = project_connection(context, project.database)
-    variables = {"DatabaseName": connection.database, **dict(project.variables), **context.settings.variables}
+    memberships: list[Membership] = unit.payload
+    if memberships[0].damage:
+        raise InputError(memberships[0].damage)
+    facts.rank(Rank.PROJECT if memberships[0].built else Rank.LOOSE)
     script = facts.declare(Ref(context.home(), "", posixpath.basename(unit.path), "script"))
-    calls = script.script(context.text(unit.path), connection, variables, include)
-    for job in scripted_jobs(calls):
+    text, jobs = context.text(unit.path), dict[str, Job]()
+    for connection, project in {project_connection(context, one.database): one for one in memberships}.items():
+        variables = {"DatabaseName": connection.database, **dict(project.variables), **context.settings.variables}
+        calls = script.script(text, connection, variables, partial(_include, context, project.folder))
+        jobs |= {job.name: job for job in scripted_jobs(calls, script.ref.name)}
+    for job in jobs.values():
         declare_job(job, context.server, context, facts)
+
+
+def _include(context: Context, project_folder: str, path: str) -> str | None:
+    found = context.find(path, context.folder) or context.find(path, project_folder)
+    return context.text(found) if found else None

@@ -12,12 +12,14 @@ from gleanline.plugins import (
     Facts,
     Rank,
     Ref,
+    Scope,
     Server,
     Unit,
     connect,
     fingerprint,
     parse_connection,
 )
+from gleanline.plugins.secrets import declared_secrets, redact_calls
 
 Row = dict[str, Any]
 _KINDS = {"V": "view", "P": "procedure", "PC": "procedure", "TR": "trigger", "SN": "synonym", "TT": "type"}
@@ -37,41 +39,47 @@ def list_objects(url: str) -> list[Unit]:
     with connect(url) as server:
         (database,) = server.rows(catalog.DATABASE)
         place = replace(server.place, database=database["name"], dialect="tsql")
-        found = _Catalog(server)
-        servers = server.rows(catalog.LINKED_SERVERS) if server.rows(catalog.HAS_SERVERS) else []
-    linked = {row["name"]: _linked_server(row) for row in servers}
-    units = [Unit("linked servers", fingerprint(linked), linked)] if linked and found.objects else []
-    if found.objects and database["sees_all"] == 0:  # the server leaves out the rest without a word
-        units.append(Unit("hidden objects", "", place.database))
-    for row in found.objects.values():
-        ref, path = (
-            Ref(place, row["schema_name"], row["name"], _KINDS[row["type"]]),
-            f"{row['schema_name']}/{row['name']}",
-        )
-        path += " (type)" * (ref.kind == "type")
-        code = found.definition(row, ref)
-        missing = "" if code else "clr" if row["type"] in _CLR else "hidden"
-        if missing:  # whatever was read of its code before still stands
-            units.append(Unit(path, keep=True))
-            path += " (no code)"
-        columns = tuple(column["name"] for column in found.columns[row["object_id"]])
-        entry = Entry(ref, ddl.batches([code, *found.notes(row)]), missing, columns)
-        units.append(Unit(path, fingerprint((entry, str(row["modify_date"]))), entry))
+        found = _Catalog(server, bool(database["has_classifications"]))
+        servers = server.rows(catalog.LINKED_SERVERS) if database["has_servers"] else []
+    if not found.objects:
+        return []
+    units = [unit for row in found.objects.values() for unit in _units(found, row, place)]
+    if linked := {row["name"]: _linked_server(row) for row in servers}:
+        units.append(Unit("linked servers", fingerprint(linked), linked))
+    if not database["sees_all"]:  # the server leaves out the rest without a word, so nothing is known to be gone
+        units += [Unit("hidden objects", "", place.database), Unit("", keep=True)]
     return units
+
+
+def _units(found: "_Catalog", row: Row, place: Connection) -> list[Unit]:
+    ref = Ref(place, row["schema_name"], row["name"], _KINDS[row["type"]])
+    path = f"{ref.schema}/{ref.name}" + (" (type)" if ref.kind == "type" else "")
+    columns = tuple(column["name"] for column in found.columns[row["object_id"]])
+    if ref.kind == "table" and not columns:  # a load dropped it between two of the queries
+        return [Unit(path, keep=True)]
+    code = redact_calls(found.definition(row, ref), found.secrets.get)
+    missing = "" if code else "clr" if row["type"] in _CLR else "hidden"
+    entry = Entry(ref, ddl.batches([code, *found.notes(row)]), missing, columns)
+    version = fingerprint((entry, str(row["modify_date"])))
+    if missing:  # whatever was read of its code before still stands
+        return [Unit(path, keep=True), Unit(f"{path} (no code)", version, entry)]
+    return [Unit(path, version, entry)]
 
 
 def harvest_object(unit: Unit, context: Context, facts: Facts) -> None:
     facts.rank(Rank.LIVE)
     script = facts.declare(Ref(context.home(), "", unit.path.rpartition("/")[2], "script"))
-    if isinstance(unit.payload, dict):
+    if isinstance(unit.payload, Entry):
+        _declare(script, unit.payload, facts)
+    elif isinstance(unit.payload, dict):
         for name, target in unit.payload.items():
             facts.linked_server(name, target)
-        return
-    if isinstance(unit.payload, str):
-        reason = f"the login sees only the objects of {unit.payload} on which it has a permission"
+    else:
+        reason = f"the login sees only the objects of {unit.payload} on which it has a permission, so none is retired"
         script.gap("hidden-definition", reason, "Grant VIEW DEFINITION on the database.")
-        return
-    entry: Entry = unit.payload
+
+
+def _declare(script: Scope, entry: Entry, facts: Facts) -> None:
     script.script(entry.script, entry.ref.connection)
     if entry.missing:
         facts.declare(entry.ref, entry.columns or None).declaration.weak = True
@@ -91,7 +99,7 @@ def harvest_object(unit: Unit, context: Context, facts: Facts) -> None:
 
 
 class _Catalog:
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, has_classifications: bool) -> None:
         def by_object(query: str) -> dict[int, list[Row]]:
             rows = defaultdict(list)
             for row in server.rows(query):
@@ -103,7 +111,8 @@ class _Catalog:
         self._names = {(c["object_id"], c["column_id"]): c["name"] for found in self.columns.values() for c in found}
         self._primary, self._foreign = by_object(catalog.PRIMARY_KEYS), by_object(catalog.FOREIGN_KEYS)
         self._properties = by_object(catalog.PROPERTIES)
-        self._classified = by_object(catalog.CLASSIFICATIONS) if server.rows(catalog.HAS_CLASSIFICATIONS) else {}
+        self._classified = by_object(catalog.CLASSIFICATIONS) if has_classifications else {}
+        self.secrets = declared_secrets(ddl.batches([row["definition"] for row in self.objects.values()]))
 
     def definition(self, row: Row, ref: Ref) -> str:
         name, number = ddl.quoted(ref.schema, ref.name), row["object_id"]
@@ -111,16 +120,18 @@ class _Catalog:
             return f"CREATE SYNONYM {name} FOR {row['base_object_name']}" if row["base_object_name"] else ""
         if ref.kind not in ("table", "type"):
             return str(row["definition"] or "")
-        if any(column["is_computed"] and not column["definition"] for column in self.columns[number]):
+        columns = [column for column in self.columns[number] if not column.get("graph_type")]  # the server's own
+        if any(column["is_computed"] and not column["definition"] for column in columns):
             return ""  # its formulas are hidden from this login
-        members = [_column(column) for column in self.columns[number]]
+        members = [_column(column) for column in columns]
         if keys := [self._names[number, key["column_id"]] for key in self._primary[number]]:
             members.append(ddl.primary_key(keys))
         constraints: dict[int, list[Row]] = defaultdict(list)
         for pair in self._foreign[number]:
             constraints[pair["constraint_object_id"]].append(pair)
         for pairs in constraints.values():
-            if other := self.objects.get(pairs[0]["referenced_object_id"]):
+            other = self.objects.get(pairs[0]["referenced_object_id"])
+            if other and self.columns[other["object_id"]]:
                 own = [self._names[number, pair["parent_column_id"]] for pair in pairs]
                 others = [self._names[other["object_id"], pair["referenced_column_id"]] for pair in pairs]
                 members.append(ddl.foreign_key(own, ddl.quoted(other["schema_name"], other["name"]), others))
