@@ -13,6 +13,7 @@ from gleanline.plugins.secrets import redact
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # commands make many small objects, and few cycles
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a legacy console cannot show every name
             stream.reconfigure(errors="backslashreplace")

@@ -1,6 +1,5 @@
 """The commands with which people add their own knowledge, which no harvest changes."""
 
-import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
@@ -23,7 +22,6 @@ Reason = Annotated[str, typer.Option(help="Why.")]
 def edit(author: str, create: bool = False) -> Iterator["Editor"]:
     from gleanline.repository.editing import editing
 
-    gc.set_threshold(1_000_000)  # an import is many small objects, and none of them is garbage
     with opened(create) as (workspace, repository), editing(repository, author, workspace.settings.curation) as editor:
         yield editor
 

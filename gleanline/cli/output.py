@@ -12,6 +12,7 @@ import msgspec
 from gleanline.cli.app import Format
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
+_STARTS_FORMULA = frozenset("=+-@\t\r")
 
 
 def note(message: str) -> None:
@@ -20,7 +21,7 @@ def note(message: str) -> None:
 
 def printable(text: str) -> str:
     """Harvested text must not move the cursor or change the terminal."""
-    return _CONTROL.sub(" ", text)
+    return text if text.isprintable() else _CONTROL.sub(" ", text)
 
 
 def counted(number: int, noun: str) -> str:
@@ -46,11 +47,14 @@ def print_rows(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], form: 
 
 def spreadsheet_text(value: Any) -> str:
     """A spreadsheet would run text that starts like a formula."""
-    text = _text(value)
-    return f"'{text}" if isinstance(value, str) and text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+    if not isinstance(value, str):
+        return _text(value)
+    return f"'{value}" if value[:1] in _STARTS_FORMULA else value
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, Mapping):
         return "; ".join(f"{key}={item}" for key, item in value.items())
     return ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)

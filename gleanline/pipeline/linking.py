@@ -20,6 +20,7 @@ from gleanline.pipeline.isolation import Lost, run_isolated
 from gleanline.pipeline.staging import Progress
 from gleanline.pipeline.workers import cores, tune_collector
 from gleanline.plugins.facts import UnitFacts
+from gleanline.plugins.listing import digest
 from gleanline.records import ESTATE, Records
 from gleanline.repository.schema import sources, units
 from gleanline.repository.store import chunks, get_state, set_state
@@ -120,10 +121,9 @@ def _linker(estate: Estate, read: Callable[[int], bytes]) -> Callable[[list[int]
 
 
 def _changed_answers(connection: sa.Connection, estate: Estate) -> set[int]:
-    # Hexadecimal, since `ident` ignores letter case and an answer's case is shown.
-    now = {
-        ident(question): ident(answer.encode(errors="replace").hex()) for question, answer in estate.answers().items()
-    }
-    before = msgspec.msgpack.decode(get_state(connection, "answers") or b"\x80", type=dict[int, int])
-    set_state(connection, "answers", msgspec.msgpack.encode(now))
-    return {question for question, _ in now.items() ^ before.items()}
+    now = {question: digest(answer.encode(errors="replace")) for question, answer in estate.answers().items()}
+    before = msgspec.msgpack.decode(get_state(connection, "answers") or b"\x80", type=dict[str, str])
+    changed = {ident(question) for question, _ in now.items() ^ before.items()}
+    if changed:
+        set_state(connection, "answers", msgspec.msgpack.encode(now))
+    return changed

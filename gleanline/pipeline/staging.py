@@ -146,7 +146,8 @@ class _Look:
             table.c.source == source.name
         )
         with repository.reading() as connection:
-            self.stored = {(row[0], row[1]): _Stored(*row[2:]) for row in connection.execute(query) if mine(row[1])}
+            rows = connection.execute(query).all()
+        self.stored = {(row[0], row[1]): _Stored._make(row[2:]) for row in rows if mine(row[1])}
         listed, complete = self._list(source)
         self.complete = bool(complete) and not self.batch.failures  # whether all that was asked for was listed
         self.jobs = [

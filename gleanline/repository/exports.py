@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from gleanline.records import FILTER, IMPLIED, PLACE, ROWSET, Edge, from_json
@@ -16,7 +17,8 @@ MAPPING_COLUMNS = (
     *("flow", "confidence", "process", "location", "origin", "expression", "env"),
 )
 USAGE_COLUMNS = ("process_kind", "process_schema", "process_name", "access", *NAME_COLUMNS, "location", "standing")
-_OBJECTS_AT_ONCE = 250
+_OBJECTS_AT_ONCE = 25  # more would no longer fit the processor's cache, and be slower
+_names = attrgetter(*NAME_COLUMNS)
 
 
 class Mapping(NamedTuple):
@@ -30,17 +32,10 @@ class Mapping(NamedTuple):
 
     def row(self) -> dict[str, str]:
         stated = from_json(self.edge.steps)[0] if self.manual and self.edge.steps else ""
-        return {
-            **self.source.row("source_"),
-            **self.target.row("target_"),
-            "flow": self.edge.type,
-            "confidence": self.edge.confidence,
-            "process": process_name(self.process) if self.process else stated,
-            "location": self.edge.location,
-            "origin": "manual" if self.manual else "harvested",
-            "expression": self.edge.expression,
-            "env": self.target.env or self.source.env,
-        }
+        source, target, edge, process, manual = self
+        how = edge.type, edge.confidence, process_name(process) if process else stated, edge.location
+        about = "manual" if manual else "harvested", edge.expression, target.env or source.env
+        return dict(zip(MAPPING_COLUMNS, _names(source) + _names(target) + how + about, strict=True))
 
 
 def mappings(snapshot: Snapshot, scripts: bool = True) -> Iterator[dict[str, str]]:
@@ -69,7 +64,7 @@ def flows_into(snapshot: Snapshot, objects: list[int]) -> list[Mapping]:
             for target in [node for node in ends if not node.column] or ends:
                 key = edge.source, target.id, edge.type, edge.process, manual
                 found[key] = Mapping(source, target, edge, nodes.get(edge.process), manual)
-    order = {node.id: at for at, node in enumerate(sorted(nodes.values(), key=lambda node: (node.path, node.kind)))}
+    order = _order(nodes)
     return [found[key] for key in sorted(found, key=lambda key: (order[key[1]], order[key[0]], key[2:]))]
 
 
@@ -80,17 +75,16 @@ def usage(snapshot: Snapshot, scripts: bool = True) -> Iterator[dict[str, str]]:
         nodes = snapshot.nodes({key for edge in edges for key in (edge.source, edge.target)})
         edges = [edge for edge in edges if edge.target in nodes]
         standing = standings(snapshot, {edge.source for edge in edges})
-        for edge in sorted(edges, key=lambda e: (nodes[e.source].path, e.type, nodes[e.target].path, e.location)):
+        order = _order(nodes)
+        for edge in sorted(edges, key=lambda e: (order[e.source], e.type, order[e.target], e.location)):
             process = nodes[edge.source]
-            yield {
-                "process_kind": process.kind,
-                "process_schema": process.schema,
-                "process_name": process.object,
-                "access": edge.type,
-                **nodes[edge.target].row(),
-                "location": edge.location,
-                "standing": standing[process.id],
-            }
+            use = process.kind, process.schema, process.object, edge.type, *_names(nodes[edge.target]), edge.location
+            yield dict(zip(USAGE_COLUMNS, (*use, standing[process.id]), strict=True))
+
+
+def _order(nodes: dict[int, Node]) -> dict[int, int]:
+    """The position of each node in the order of their names."""
+    return {node.id: at for at, node in enumerate(sorted(nodes.values(), key=attrgetter("path", "kind")))}
 
 
 def ordered_objects(snapshot: Snapshot) -> list[int]:

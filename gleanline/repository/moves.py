@@ -12,6 +12,8 @@ from gleanline.repository.store import set_state
 
 def note_place_moves(before: Snapshot, now: Snapshot) -> None:
     """Note where each place went that this revision ended, since the spellings that show it may not last."""
+    if before.places == now.places:
+        return
     earlier, later = Binder(before), Binder(now)
     known = read_moves(now.connection, PLACE_MOVES)
     moves = {place: onward for place, onward in known.items() if place not in later.live}
