@@ -282,6 +282,13 @@ def test_without_definitions_the_columns_that_the_flow_names_pass_as_guesses(est
     assert codes(estate) == {"unknown-columns"}
 
 
+def test_a_source_with_no_definition_fills_a_known_target_by_name_as_guesses(estate):
+    mapped = '<Columns><Column SourceColumn="y" TargetColumn="x"/></Columns>'
+    harvest(estate, data_flow(A.replace("dbo.a", "unheard") + into(mapped)))
+    found = {(row["source_column"], row["target_column"], row["confidence"]) for row in estate.mappings()}
+    assert found == {("y", "x", "exact"), ("z", "z", "guessed")}
+
+
 def test_a_call_is_a_use(estate):
     call = '<ExecutePackage Name="Run"><ExternalProjectPackage Package="Child.dtsx"/></ExecutePackage>'
     harvest(estate, call, others='<Package Name="Child"/>')

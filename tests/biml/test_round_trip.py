@@ -57,7 +57,10 @@ def specifications(draw):
     for _, target, columns in targets:
         _, source, offered = draw(st.sampled_from(sources))
         some = st.lists(st.sampled_from([name for name, _ in offered]), min_size=1, max_size=3, unique=True)
-        for column, _ in draw(st.lists(st.sampled_from(columns), min_size=1, unique=True)):
+        mapped = draw(st.lists(st.sampled_from(columns), min_size=1, unique=True))
+        constants = st.sampled_from(["0", '"Web"', "'it''s'", "GETDATE()"])
+        rows += [("", "", target, one[0], "value", draw(constants)) for one in columns if one not in mapped]
+        for column, _ in mapped:
             used = draw(some)
             typed = all(kind != "dbo.Alias" for name, kind in offered if name in used)
             forms = (
@@ -98,7 +101,7 @@ def test_round_trip(language, specification, truncate):
         with sheet.open("w", encoding="utf-8", newline="") as stream:
             writer = csv.writer(stream)
             writer.writerow(HEADINGS.split())
-            writer.writerows((*row, "src", "tgt") for row in rows)
+            writer.writerows((*row, row[0] and "src", "tgt") for row in rows)
         with (
             estate.repository() as repository,
             editing(repository, "test", estate.workspace.settings.curation) as editor,
@@ -107,6 +110,8 @@ def test_round_trip(language, specification, truncate):
         with estate.snapshot() as snapshot:
             plan, paths = generate(snapshot, language, estate.files / "out", Request(), Options(truncate=truncate))
         assert not plan.refusals
+        filled = {(one.target.node.object, to.column) for one in plan.packages for to in one.flows[0].deliveries}
+        assert filled == {row[2:4] for row in rows if row[3]}
         estate.harvest()
         keys = [
             f"{side}_{part}" for side in ("source", "target") for part in ("database", "schema", "object", "column")
@@ -116,7 +121,7 @@ def test_round_trip(language, specification, truncate):
             for row in estate.mappings()
             if row["origin"] == "harvested"
         }
-        assert found == {("Shop", "src", *row[:2], "Mart", "tgt", *row[2:5], "exact") for row in rows}
+        assert found == {("Shop", "src", *row[:2], "Mart", "tgt", *row[2:5], "exact") for row in rows if row[0]}
         assert not estate.gaps()
         for path in paths if language == "dtsx" else ():
             check_structure(path)

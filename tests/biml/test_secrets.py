@@ -83,8 +83,9 @@ def test_a_planted_password_is_not_stored(estate, inner):
     assert SECRET.lower().encode() not in estate.stored_bytes().lower()
 
 
-def test_a_file_that_breaks_inside_a_password_does_not_show_it(estate):
-    estate.write({"P.biml": document("").replace(f"={SECRET}", f"={SECRET}<")})
+@pytest.mark.parametrize("broken", [f"{SECRET}<", f"x&{SECRET};"])
+def test_a_file_that_breaks_inside_a_password_does_not_show_it(estate, broken):
+    estate.write({"P.biml": document("").replace(f"={SECRET}", f"={broken}")})
     done = estate.run("harvest", "estate", status=1)
     assert "P.biml" in done.stdout + done.stderr
     assert SECRET not in done.stdout + done.stderr

@@ -158,6 +158,10 @@ class MySql(Standard):
     def real(self, number: Expression) -> Expression:
         return number
 
+    def limit_time(self, connection: sa.Connection, seconds: float) -> None:
+        if not getattr(connection.dialect, "is_mariadb", False):
+            connection.exec_driver_sql(f"SET SESSION max_execution_time = {math.ceil(seconds * 1000)}")
+
 
 def _driver(connection: sa.Connection) -> Any:
     return connection.connection.driver_connection

@@ -17,10 +17,9 @@ _TRENDS += [(model.STATISTICS, "mean", "Mean", 1)]
 
 def profile_sections(snapshot: Snapshot, node: Node) -> Iterator[Section]:
     if found := of_node(snapshot, node):
-        if failed := {
-            _subject(one.result): "\n".join(said) for one in latest(found) if (said := [*breaches(one.result)])
-        }:
-            yield Section("A data check failed", failed)
+        broken = {_subject(one.result): "\n".join(breaches(one.result)) for one in latest(found)}
+        if failed := {subject: said for subject, said in broken.items() if said}:
+            yield Section("A data check failed", failed, alert=True)
         section = _of_column(found) if node.column else _of_table(found)
         section.facts = {"Taken": minute(found[-1].taken)} | section.facts
         yield section

@@ -21,7 +21,7 @@ def run_sections(snapshot: Snapshot, node: Node, settings: Settings) -> Iterator
         return
     whole = snapshot.node(node.parent) if node.column else node
     if whole.kind in (*CONSUMERS, "table", "view", "file") and (facts := _staleness(history).get(whole.id)):
-        yield Section("Stale: a load failed", facts)
+        yield Section("Stale: a load failed", facts, alert=True)
     if not node.column and node.kind in ("package", "task"):
         yield from _runs(history, node)
     elif not node.column and node.kind in ("table", "view", "file"):
