@@ -1,4 +1,4 @@
-"""A loopback server that answers Discover as msmdpump.dll does (MS-SSAS 3.1.4.2)."""
+"""A loopback server that answers Discover as msmdpump.dll does (MS-SSAS 2.1.2 and 3.1.4.2)."""
 
 import base64
 import threading
@@ -31,7 +31,11 @@ def rowset(rows, tail=""):
 def fault(reason):
     detail = f'<detail><Error ErrorCode="3238789122" Description="{reason}"/></detail>'
     code = "<faultcode>XMLAnalysisError.0xc10c0002</faultcode>"
-    return 500, {}, envelope(f"<soap:Fault>{code}<faultstring>{reason}</faultstring>{detail}</soap:Fault>")
+    return (
+        500,
+        {},
+        envelope(f"<soap:Fault>{code}<faultstring>The provider met an error.</faultstring>{detail}</soap:Fault>"),
+    )
 
 
 def late_error(reason):
@@ -56,6 +60,8 @@ class Pump(BaseHTTPRequestHandler):
         answer = answers.get((kind, about)) or answers.get(kind) or fault(f"{kind} was not recognized")
         if self.headers["SOAPAction"] != f'"{XMLA}:Discover"':
             answer = fault("The SOAPAction is missing")
+        if self.headers["X-Transport-Caps-Negotiation-Flags"] != "0,0,0,0,0":
+            answer = 200, {"Content-Type": "application/sx+xpress"}, "\x01\x02"
         if self.headers["Authorization"] != f"Basic {base64.b64encode(':'.join(LOGIN).encode()).decode()}":
             answer = 401, {"WWW-Authenticate": 'Basic realm="olap"'}, ""
         status, headers, body = answer

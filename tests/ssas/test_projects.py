@@ -167,3 +167,26 @@ def test_the_cached_types_of_bound_columns_are_kept(estate):
     cached = samples.cached_types(estate)
     assert (cached["Brand.Title"], cached["Sale.Cost"]) == ("nvarchar(30)", "int")
     assert "Sale.Unused" not in cached
+
+
+def test_a_dimensions_permissions_read_what_they_name(estate):
+    allowed = (
+        "<AllowedSet>NonEmpty([Item].[Brand].Members, ([Measures].[Lines], [Ship Date].[Year].&amp;[1]))</AllowedSet>"
+    )
+    files = project()
+    files["Olap/Item.dim"] = files["Olap/Item.dim"].replace(
+        "<Attributes>", f"<DimensionPermissions>{allowed}</DimensionPermissions><Attributes>"
+    )
+    estate.write(files).harvest()
+    assert {"Sales.Lines", "Date.Year"} <= used_by(estate, "Item")
+    assert codes(estate) == []
+
+
+def test_a_measure_with_no_source_says_so_unless_an_assignment_gives_it_one(estate):
+    script = """CREATE MEMBER CURRENTCUBE.Measures.Fixed AS 5; CREATE MEMBER CURRENTCUBE.Measures.Later AS NULL;
+    CREATE MEMBER CURRENTCUBE.Measures.Lost AS [Measures].[Gone]; (Measures.Later) = Measures.DefaultMember;"""
+    estate.write(project(script, "<DefaultMeasure>[Measures].[Cost]</DefaultMeasure>")).harvest()
+    with estate.snapshot() as snapshot:
+        filled = {node.column for node in snapshot.nodes().values() if "filled" in node.attributes}
+    assert filled == {"Fixed", "Lines"}
+    assert sources(estate, "Sales.Later") == {"Sales.Cost"}

@@ -62,3 +62,21 @@ def described(kind, name, more=""):
     attribute = "LevelUniqueName" if kind == "MemberProperty" else "UniqueName"
     xsi = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
     return f'<?xml version="1.0" encoding="utf-8"?><Field {xsi} xsi:type="{kind}" {attribute}="{name}" {more}/>'
+
+
+def taking(name, parameter):
+    """A dataset whose query takes a report parameter."""
+    passed = f'<QueryParameter Name="@p"><Value>=Parameters!{parameter}.Value</Value></QueryParameter>'
+    return dataset(
+        name,
+        "SELECT Cost FROM Sale WHERE ItemKey = @p",
+        {"Cost": "Cost"},
+        f"<QueryParameters>{passed}</QueryParameters>",
+    )
+
+
+def opening(kind, name, **values):
+    """A table on the dataset Brands, with a `Subreport` or a `Drillthrough` in it."""
+    passed = "".join(f'<Parameter Name="{key}"><Value>{value}</Value></Parameter>' for key, value in values.items())
+    link = f"<{kind}><ReportName>{name}</ReportName><Parameters>{passed}</Parameters></{kind}>"
+    return f'<Body><Tablix Name="Grid"><DataSetName>Brands</DataSetName>{link}</Tablix></Body>'

@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from tests.ssrs.samples import DW, dataset, report, rsd, shared, using
+from tests.ssrs.samples import DW, dataset, opening, report, rsd, shared, taking, using
 
 TABLES = """
 CREATE SCHEMA dbo;
@@ -12,10 +12,12 @@ CREATE TABLE dbo.Catalog (ItemID uuid, Path text, Type int, Content bytea, Descr
 CREATE TABLE dbo.DataSource (ItemID uuid, SubscriptionID uuid, Name text, Link uuid);
 CREATE TABLE dbo.DataSets (ItemID uuid, LinkID uuid, Name text);
 CREATE TABLE dbo.Subscriptions (
-  SubscriptionID uuid, Report_OID uuid, Description text, DeliveryExtension text, InactiveFlags int, DataSettings text);
+  SubscriptionID uuid, Report_OID uuid, Description text, DeliveryExtension text, InactiveFlags int, DataSettings text,
+  LastRunTime timestamp);
 CREATE TABLE dbo.ExecutionLogStorage (ReportID uuid, UserName text, RequestType smallint, TimeStart timestamp);
 """
 SALES, IDLE, LINKED, SOURCE, BRANDS, BURST = (uuid.UUID(int=n) for n in range(1, 7))
+BRANDS_QUERY = dataset("Brands", "SELECT Title FROM Brand", {"Title": "Title"})
 RECIPIENTS = "<DataSet><Query><CommandText>SELECT Email FROM dbo.Manager</CommandText></Query></DataSet>"
 
 
@@ -57,7 +59,7 @@ def catalog(estate, postgres):
     )
     estate.configure(f"[sources.portal.ssrs]\nurl = '{postgres.odbc_url(name)}'\nserver = 'portal'")
     estate.harvest()
-    return lambda sql: postgres.execute(name, sql)
+    return lambda *sql: postgres.execute(name, *sql)
 
 
 def usage(estate):
@@ -84,6 +86,53 @@ def test_use_counts_linked_reports_and_not_cache_refreshes(estate, catalog):
         ("North", "Sales"): ("2026-04-02", "1", "0"),
         ("portal", "Idle"): ("not in the log", "0", "0"),
     }
+
+
+def add(catalog, number, path, kind, content=None):
+    catalog("INSERT INTO dbo.Catalog VALUES (%s, %s, %s, %s)", (uuid.UUID(int=number), path, kind, content))
+
+
+def test_a_subreport_is_filtered_and_read_through_its_parent(estate, catalog):
+    parent = report(BRANDS_QUERY, more=opening("Subreport", "../Parts/Inset", Brand="=Fields!Title.Value"))
+    add(catalog, 10, "/Finance/Cover", 2, parent.encode("utf-16"))
+    add(catalog, 11, "/Parts/Inset", 2, report(taking("Lines", "Brand")).encode())
+    catalog("INSERT INTO dbo.ExecutionLogStorage VALUES (%s, 'cy', 0, '2026-06-01')", (uuid.UUID(int=10),))
+    estate.harvest()
+    assert "Brands.Title -> Lines" in estate.flows("filter")
+    assert usage(estate)["Parts", "Inset"] == ("2026-06-01", "1", "0")
+
+
+def test_a_subscription_remembers_a_run_that_the_log_has_dropped(estate, catalog):
+    catalog("UPDATE dbo.Subscriptions SET LastRunTime = '2025-12-31 06:00'")
+    estate.harvest()
+    assert usage(estate)["portal", "Idle"][0] == "2025-12-31"
+
+
+def test_reports_that_are_not_read_are_listed_with_what_they_call(estate, catalog):
+    add(catalog, 10, "/Board", 13, b"PK")
+    add(catalog, 11, "/Tile", 11)
+    catalog("INSERT INTO dbo.DataSets VALUES (%s, %s, 'Value')", (uuid.UUID(int=11), BRANDS))
+    estate.harvest()
+    assert [(gap.code, gap.location) for gap in estate.gaps()] == [("unsupported-source", "portal/Board")]
+    assert ("Tile", "Brands") in {(row["process_name"], row["object"]) for row in estate.usage()}
+
+
+def test_a_deployed_report_and_its_project_file_are_one(estate, catalog):
+    def project(name, folder, source="Data"):
+        target = "<PropertyGroup Condition='{}'><TargetReportFolder>{}</TargetReportFolder></PropertyGroup>".format
+        listed = '<ItemGroup><Report Include="Sales.rdl"/></ItemGroup>'
+        sales = report(dataset("Main", "SELECT Cost FROM Sale", {"Cost": "Cost"}))
+        return {
+            f"{name}/P.rptproj": f"<Project>{target('Debug', 'Sandbox')}{target('Release', folder)}{listed}</Project>",
+            f"{name}/Sales.rdl": sales.replace('"Data"', f'"{source}"').replace(">Data<", f">{source}<"),
+        }
+
+    estate.write(project("Deployed", "Finance") | project("Other", "Audit") | project("Edition", "Finance", "West"))
+    with (estate.folder / "gleanline.toml").open("a") as settings:
+        settings.write("\n[sources.files]\npath = 'estate'")
+    estate.harvest()
+    reached = {row["target_database"] for row in estate.mappings() if row["target_schema"] == "Sales"}
+    assert reached == {"Finance", "Other", "Edition"}
 
 
 def test_only_what_changed_is_read_again_and_damage_loses_nothing(estate, catalog):

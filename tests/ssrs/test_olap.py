@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.ssas.samples import codes, element, project, sources
+from tests.ssas.samples import codes, cube, element, project, sources
 from tests.ssrs.samples import dataset, described, embedded, report
 
 OLAP = embedded("Data Source=olap01;Initial Catalog=Olap", "OLEDB-MD")
@@ -33,9 +33,9 @@ def into_report(estate):
     return {flow for flow in estate.flows() if "-> Main." in flow}
 
 
-@pytest.mark.parametrize("cube", ["Sales", "Simple"])
-def test_mdx_finds_attributes_through_roles_levels_and_perspectives(estate, cube):
-    estate.write(CUBE | {"R.rdl": report(dataset("Main", QUERY.format(cube), FIELDS), OLAP)}).harvest()
+@pytest.mark.parametrize("named", ["Sales", "Simple"])
+def test_mdx_finds_attributes_through_roles_levels_and_perspectives(estate, named):
+    estate.write(CUBE | {"R.rdl": report(dataset("Main", QUERY.format(named), FIELDS), OLAP)}).harvest()
     assert into_report(estate) == {
         "Sales.Revenue -> Main.Revenue",
         "Sales.Revenue -> Main.Margin",
@@ -82,3 +82,27 @@ def test_mdx_and_dax_over_a_tabular_model(estate, query, total, title):
     columns = {"Total": described("Measure", total), "Title": described("Level", title)}
     estate.write({"Olap/Model.bim": model, "R.rdl": report(dataset("Main", query, columns), OLAP)}).harvest()
     assert into_report(estate) == {"Brand.Total -> Main.Total", "Brand.Title -> Main.Title"}
+
+
+def test_columns_that_members_head_hold_the_querys_measure(estate):
+    query = "SELECT [Order Date].[Year].Members ON 0, [Item].[Brand].Children ON 1 FROM Sales WHERE Measures.Cost"
+    columns = {"Plain": "[Order Date].[Year].&[2020]", "Crossed": "[Order Date].[Year].&[2020].[Measures].[Lines]"}
+    estate.write(CUBE | {"R.rdl": report(dataset("Main", query, columns), OLAP)}).harvest()
+    assert into_report(estate) == {"Sales.Cost -> Main.Plain", "Sales.Lines -> Main.Crossed"}
+
+
+def test_dax_over_a_cube_reaches_its_attributes_and_measures(estate):
+    query = """EVALUATE SUMMARIZECOLUMNS('Ship Date'[Year], 'Item'[Item.Key0],
+        FILTER(VALUES('Item'[Brand]), 'Item'[Brand] = @Brand), "Net", [Revenue], "Spent", 'Facts'[Cost])"""
+    columns = {"Year": "Ship Date[Year]", "Key": "Item[Item.Key0]", "Net": "[Net]", "Spent": "[Spent]"}
+    source = embedded("Data Source=olap01;Initial Catalog=Olap;Cube=Sales", "OLEDB-MD")
+    another = {"Olap/A.cube": cube(name="Another").replace("Cube 1", "Cube 2")}
+    estate.write(CUBE | another | {"R.rdl": report(dataset("Main", query, columns), source)}).harvest()
+    assert into_report(estate) == {
+        "Date.Year -> Main.Year",
+        "Item.Item -> Main.Key",
+        "Sales.Revenue -> Main.Net",
+        "Sales.Cost -> Main.Spent",
+    }
+    assert "Item.Brand" in sources(estate, "Main", "filter")
+    assert codes(estate) == []

@@ -2,12 +2,12 @@
 
 from lxml.etree import _Element
 
-from gleanline.harvesters.ssas.columns import column, documentation, store
+from gleanline.harvesters.ssas.columns import column, documentation, mark_filled, store
 from gleanline.harvesters.ssas.database import name_of
 from gleanline.harvesters.ssas.elements import each, text
 from gleanline.harvesters.ssas.mdx.mentions import Mention, alias
 from gleanline.harvesters.ssas.mdx.statements import Assignment, Definition, parse_script
-from gleanline.harvesters.ssas.mdx.syntax import Constant, Name, Node
+from gleanline.harvesters.ssas.mdx.syntax import Constant, Name, Node, read_expression
 from gleanline.harvesters.ssas.names import Names
 from gleanline.plugins import Field, Pick, Scope, Target
 
@@ -41,7 +41,7 @@ class Calculations:
         for kpi in each(self._cube, "Kpis/*"):
             self._define_kpi(kpi)
         for name, nodes, formula, at in self._measures:
-            store(scope, names.field(scope, name, names.finder.find(nodes), formula, at), at)
+            self._compute(name, nodes, formula, at)
         for definition in self._others:
             self._offer(definition)
         for script in self._scripts:
@@ -51,6 +51,15 @@ class Calculations:
                 names.use(scope, [node], line)
             for definition in script.definitions:
                 names.use(scope, list(definition.properties.values()), definition.line)
+
+    def _compute(self, name: str, nodes: list[Node], formula: str, line: int | None) -> None:
+        scope, names = self._scope, self._names
+        mentions = names.finder.find(nodes)
+        is_whole = nodes and formula and not names.finder.problems and None not in map(names.resolve, mentions)
+        field = names.field(scope, name, mentions, formula, line)
+        if is_whole and not field.sources:
+            mark_filled(scope, [name], "computed from no column")
+        store(scope, field, line)
 
     def _add_measure(
         self, name: str, nodes: list[Node], formula: str, line: int | None, described: dict[str, str]
@@ -78,7 +87,7 @@ class Calculations:
         """The server keeps each part of a KPI as a hidden measure, unless it is just the name of one."""
         for part in _KPI_PARTS:
             for element in each(kpi, part):
-                nodes, name = self._names.parse(self._scope, element), f"{name_of(kpi)} {part}"
+                nodes, name = read_expression(self._scope, element), f"{name_of(kpi)} {part}"
                 targets = None
                 if nodes and isinstance(nodes[0], Name) and (mention := Mention(nodes[0].parts, "value")).measure:
                     targets = self._names.resolve(mention)
@@ -111,4 +120,5 @@ class Calculations:
         given, narrowing = names.picks(scope, sources), names.picks(scope, filters + picking)
         value = scope.derive([], [Field("", given, [], assignment.text)], filters=narrowing, line=line)
         if fields := [Field(measure.column, [Pick(value, 0)]) for measure in dict.fromkeys(measures)]:
+            mark_filled(scope, [field.name for field in fields if given], "")
             scope.write(scope.ref, scope.derive([value], fields, line=line), whole=False, line=line)

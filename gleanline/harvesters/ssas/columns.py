@@ -1,6 +1,6 @@
 """Describes and writes the columns of a cube, a dimension, a model or a dataset."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from lxml.etree import _Element
 
@@ -26,8 +26,10 @@ def store(scope: Scope, field: Field, line: int | None) -> None:
     scope.write(scope.ref, scope.derive([], [field], line=line), whole=False, line=line)
 
 
-def mark_filled(scope: Scope, name: str, how: str) -> None:
-    """Say why one of the scope's own columns has no source."""
-    for found in scope.declaration.columns or ():
-        if found.name.casefold() == name.casefold():
-            found.attributes = found.attributes | {"filled": how}
+def mark_filled(scope: Scope, names: Iterable[str], how: str) -> None:
+    """Say why some of the scope's own columns have no source. An empty reason says that they have one after all."""
+    wanted = {name.casefold() for name in names}
+    for found in (scope.declaration.columns or ()) if wanted else ():
+        if found.name.casefold() in wanted:
+            others = {key: value for key, value in found.attributes.items() if key != "filled"}
+            found.attributes = others | {"filled": how} if how else others

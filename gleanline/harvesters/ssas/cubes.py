@@ -8,7 +8,7 @@ from gleanline.harvesters.ssas.database import Database, by_id, name_of
 from gleanline.harvesters.ssas.dimensions import bind
 from gleanline.harvesters.ssas.elements import each, text
 from gleanline.harvesters.ssas.mdx.mentions import DEFAULT_MEASURE
-from gleanline.harvesters.ssas.mdx.syntax import Name
+from gleanline.harvesters.ssas.mdx.syntax import Name, read_expression
 from gleanline.harvesters.ssas.measures import MeasureGroups
 from gleanline.harvesters.ssas.names import Names
 from gleanline.plugins import Connection, Facts, Ref, Scope, Target
@@ -46,7 +46,7 @@ def interpret_cube(facts: Facts, cube: _Element, database: Database, partitioned
     for path in _SETTINGS:
         for element in each(cube, path):
             if (element.text or "").strip().casefold() not in names.measures:
-                names.use(scope, names.parse(scope, element), element.sourceline)
+                names.use(scope, read_expression(scope, element), element.sourceline)
     measures = {
         key: names.add_measure(name_of(m)) for key, m in by_id(each(cube, "MeasureGroups/*/Measures/*")).items()
     }
@@ -82,7 +82,7 @@ def _perspective(cube: Scope, element: _Element, database: Database, names: Name
     for calculation in each(element, "Calculations/*/Name"):
         # A set is listed by its bare name, and a calculation that has been deleted stays listed.
         written = (calculation.text or "").strip()
-        nodes = names.parse(scope, calculation) if written.startswith("[") else [Name((written,))]
+        nodes = read_expression(scope, calculation) if written.startswith("[") else [Name((written,))]
         for mention in names.finder.find(nodes):
             _use(scope, names.resolve(mention) or [], calculation)
 
@@ -94,7 +94,7 @@ def _action(cube: Scope, element: _Element, names: Names, measures: dict[str, Ta
     for path in ("Target", "Condition", "Expression", "ReportParameters/*/Value"):
         for expression in each(element, path):
             if (expression.text or "").strip().casefold() != cube.ref.name.casefold():
-                names.use(scope, names.parse(scope, expression), expression.sourceline)
+                names.use(scope, read_expression(scope, expression), expression.sourceline)
     _use_measures(scope, element, measures)
     for shown in each(element, "Columns/*"):
         _use(scope, names.attribute(text(shown, "CubeDimensionID"), text(shown, "AttributeID")), shown)

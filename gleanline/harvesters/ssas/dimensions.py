@@ -2,14 +2,17 @@
 
 from lxml.etree import _Element
 
+from gleanline.harvesters.ssas.choices import ANY, Cube
 from gleanline.harvesters.ssas.columns import column, documentation, store
 from gleanline.harvesters.ssas.database import Database, by_id, name_of
 from gleanline.harvesters.ssas.elements import each, first, text, type_of
-from gleanline.harvesters.ssas.mdx.mentions import alias
+from gleanline.harvesters.ssas.mdx.mentions import Finder, alias
+from gleanline.harvesters.ssas.mdx.syntax import read_expression
 from gleanline.harvesters.ssas.views import Bindings, load_view
-from gleanline.plugins import Column, Facts, Field, Pick, Ref, Scope, Target
+from gleanline.plugins import Choice, Column, Facts, Field, Pick, Ref, Scope, Target
 
 _VALUES = ("KeyColumns/*", "NameColumn", "ValueColumn")
+_SETTINGS = (".//DefaultMember", ".//AllowedSet", ".//DeniedSet")
 _OTHERS = ("Translations/*/CaptionColumn", "CustomRollupColumn", "CustomRollupPropertiesColumn", "UnaryOperatorColumn")
 
 
@@ -79,7 +82,11 @@ def interpret_dimension(facts: Facts, element: _Element, database: Database) -> 
     }
     scope = facts.declare(dimension.ref, columns, described, line=element.sourceline)
     scope.declaration.aliases = {alias(*path): targets for path, targets in dimension.paths().items()}
+    _use_settings(scope, element)
     if generated:
+        return scope
+    if model := text(element, "MiningModelID"):
+        _from_model(scope, model, dimension, database)
         return scope
     if source is not None and type_of(source) not in ("", "DataSourceViewBinding"):
         _link(scope, source, dimension, database)
@@ -105,6 +112,25 @@ def _column(attribute: _Element, generated: bool) -> Column:
         "attribute_type": text(attribute, "Type"),
     }
     return column(name_of(attribute), described)
+
+
+def _use_settings(scope: Scope, element: _Element) -> None:
+    """Default members and permissions are evaluated in each cube that has the dimension."""
+    cubes = Cube(scope.ref.connection, ANY)
+    for setting in (found for path in _SETTINGS for found in each(element, path)):
+        mentions = Finder().find(read_expression(scope, setting))
+        choices = [cubes.measure(found) if found.is_measures else cubes.attribute(found) for found in mentions]
+        # A role's name, which only a cube knows, must not make a dimension of its own.
+        scope.choose([Choice("", choice.options) for choice in choices], line=setting.sourceline)
+
+
+def _from_model(scope: Scope, key: str, dimension: Dimension, database: Database) -> None:
+    """The members of a mining dimension are what its model has learnt from all of its columns."""
+    models = by_id(model for found in database.members("MiningStructure") for model in each(found, "MiningModels/*"))
+    name = name_of(models[key.casefold()]) if key.casefold() in models else key
+    learnt = scope.read(Ref(database.connection, "", name, "mining model"))
+    for attribute in dimension.names:
+        store(scope, Field(attribute, [Pick(learnt, "*")]), dimension.element.sourceline)
 
 
 def _link(scope: Scope, source: _Element, dimension: Dimension, database: Database) -> None:

@@ -5,6 +5,7 @@ from lxml.etree import _Element
 from gleanline.harvesters.ssas.columns import store
 from gleanline.harvesters.ssas.database import Database, by_id, name_of
 from gleanline.harvesters.ssas.elements import each, first, text, type_of
+from gleanline.harvesters.ssas.mdx.syntax import read_expression
 from gleanline.harvesters.ssas.names import Names
 from gleanline.harvesters.ssas.views import Bindings, Origin, load_view
 from gleanline.plugins import Field, Pick, Ref, Target
@@ -90,7 +91,7 @@ class MeasureGroups:
                 sources.append(Pick(self._scope.derive(counted, [Field("", aggregates=True)], line=line), 0))
         name = name_of(measure)
         for formula in each(measure, "MeasureExpression"):
-            mentions = self._names.finder.find(self._names.parse(self._scope, formula))
+            mentions = self._names.finder.find(read_expression(self._scope, formula))
             sources += self._names.field(self._scope, name, mentions, "", line).sources
         store(self._scope, Field(name, sources, [], text(measure, "MeasureExpression"), aggregates=True), line)
 

@@ -6,8 +6,7 @@ from gleanline.harvesters.ssas.database import Database, name_of
 from gleanline.harvesters.ssas.dimensions import Dimension
 from gleanline.harvesters.ssas.elements import each, text
 from gleanline.harvesters.ssas.mdx.mentions import DEFAULT_MEASURE, Finder, Mention, alias, is_all_member
-from gleanline.harvesters.ssas.mdx.syntax import Node, parse_expression
-from gleanline.harvesters.tabular.tokens import UnreadableError, explain
+from gleanline.harvesters.ssas.mdx.syntax import Node
 from gleanline.plugins import Field, Pick, Ref, Rows, Scope, Target
 
 
@@ -68,14 +67,6 @@ class Names:
             if (targets := self.aliases.get(alias(*parts[:length]))) is not None:
                 return targets
         return [] if parts[0].casefold() in self.missing else None
-
-    def parse(self, scope: Scope, element: _Element) -> list[Node]:
-        """The expression in an element, if it has one that can be read."""
-        try:
-            return [parse_expression(element.text)] if element.text and element.text.strip() else []
-        except (UnreadableError, RecursionError) as error:
-            scope.gap("unreadable-mdx", f"an expression cannot be read: {explain(error)}", line=element.sourceline)
-            return []
 
     def split(self, scope: Scope, mentions: list[Mention], line: int | None) -> tuple[list[Target], list[Target]]:
         """The columns that give a value, and those that only filter."""

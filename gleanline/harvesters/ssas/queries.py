@@ -40,7 +40,7 @@ def read_olap_query(
         named = [Field(column, [Pick(rows, name)]) for column, (name, _) in described.items()]
         return scope.derive([rows], named, line=line) if columns else rows
     fields = {column: held_by(*described[column]) for column in columns}
-    if not any(fields.values()) and is_dmx(text):
+    if not any(held and held.is_measures for held in fields.values()) and is_dmx(text):
         return read_dmx_query(scope, _with_parameters(text), connection, [n for n, _ in described.values()], line)
     for column in (column for column, held in fields.items() if held is None):
         scope.gap("unknown-column", f"the column {column[:200]} names no measure or level", line=line)

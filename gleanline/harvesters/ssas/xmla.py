@@ -18,6 +18,12 @@ from gleanline.plugins import InputError, UnreachableError, from_environment, pa
 MAX_ANSWER_BYTES = 512 * 2**20
 _NAMESPACE = "urn:schemas-microsoft-com:xml-analysis"
 _SCRIPTING = 'script its databases to files instead: see "Servers with no HTTP address" in docs/harvesters/ssas.md'
+# MS-SSAS 2.1.2 requires all three. The flags ask for neither binary XML nor compression.
+_HEADERS = {
+    "Content-Type": "text/xml",
+    "SOAPAction": f'"{_NAMESPACE}:Discover"',
+    "X-Transport-Caps-Negotiation-Flags": "0,0,0,0,0",
+}
 _REQUEST = f"""<?xml version="1.0" encoding="utf-8"?>
 <Envelope xmlns="http://schemas.xmlsoap.org/soap/envelope/"><Body><Discover xmlns="{_NAMESPACE}">
 <RequestType>{{}}</RequestType>
@@ -48,7 +54,7 @@ class Client:
         if "@" in self._url.netloc or not self.host:
             raise InputError("the url must name a server, and no login: that goes in `user` and `password`")
         self._timeout, self._password = settings.timeout, from_environment(settings.password)
-        self._headers = {"Content-Type": "text/xml; charset=utf-8", "SOAPAction": f'"{_NAMESPACE}:Discover"'}
+        self._headers = dict(_HEADERS)
         if settings.user:
             if self._url.scheme == "http" and not settings.allow_http and self.host not in ("localhost", "127.0.0.1"):
                 raise InputError("http would send the password in the clear. Use https, or set allow_http = true")
@@ -113,7 +119,10 @@ def _elements(values: Mapping[str, str]) -> str:
 def _errors(answer: _Element) -> list[str]:
     """A SOAP fault, or the errors that a server appends once it has begun to answer."""
     root = "Body/DiscoverResponse/return/root"
-    found = [error.get("Description", "") for error in each(answer, f"{root}/Messages/Error")]
+    errors = each(answer, "Body/Fault/detail//Error") + each(answer, f"{root}/Messages//Error")
+    described = list(dict.fromkeys(filter(None, (error.get("Description") for error in errors))))
     if first(answer, "Body/Fault") is not None:
-        return [text(answer, "Body/Fault/faultstring") or "it gave no reason"]
-    return found or ["it stopped part-way" for _ in each(answer, f"{root}//Exception")[:1]]
+        return described or [text(answer, "Body/Fault/faultstring") or "it gave no reason"]
+    if errors or answer.find(f".//{{{_NAMESPACE}:exception}}Exception") is not None:
+        return described or ["it stopped part-way"]
+    return []

@@ -2,25 +2,44 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections import defaultdict
-from hashlib import blake2b
+from enum import IntEnum
 from typing import Any
 
 import msgspec
+from lxml.etree import _Element
 
+from gleanline.harvesters.ssas.elements import tag
 from gleanline.harvesters.ssrs import Settings
-from gleanline.plugins import Server, Unit, connect
+from gleanline.harvesters.ssrs.links import Outline, filtered_datasets, links_of, opened_by, outline_of, passed_by
+from gleanline.plugins import InputError, Server, Unit, connect, fingerprint, parse_xml
 
-REPORT, LINKED_REPORT, DATA_SOURCE, MODEL, SHARED_DATASET = 2, 4, 5, 6, 8
 Row = dict[str, Any]
 
+
+class Type(IntEnum):
+    REPORT = 2
+    LINKED_REPORT = 4
+    DATA_SOURCE = 5
+    MODEL = 6
+    SHARED_DATASET = 8
+    KPI = 11
+    MOBILE_REPORT = 12
+    POWER_BI_REPORT = 13
+
+
 # Catalogs compare names in their own letter case, and plain joins run on every version.
-_ITEMS = "SELECT ItemID, Path, Type, Content, Description, LinkSourceID FROM dbo.Catalog WHERE Type IN (2, 4, 5, 6, 8)"
-_SOURCES = "SELECT ItemID, Name, Link FROM dbo.DataSource WHERE ItemID IS NOT NULL AND Link IS NOT NULL"
+_ITEMS = """
+SELECT ItemID, Path, Type, Content, Description, LinkSourceID FROM dbo.Catalog WHERE Type IN (2, 4, 5, 6, 8)"""
+_UNREAD_ITEMS = """
+SELECT ItemID, Path, Type, NULL AS Content, Description, LinkSourceID FROM dbo.Catalog WHERE Type IN (11, 12, 13)"""
+_SOURCES = """
+SELECT ItemID, Name, Link FROM dbo.DataSource WHERE ItemID IS NOT NULL AND Link IS NOT NULL ORDER BY Name"""
 _HAS_DATASETS = "SELECT TABLE_NAME FROM INFORMATION_SCHEMA.TABLES WHERE UPPER(TABLE_NAME) = 'DATASETS'"
-_DATASETS = "SELECT ItemID, Name, LinkID AS Link FROM dbo.DataSets WHERE LinkID IS NOT NULL"
+_DATASETS = "SELECT ItemID, Name, LinkID AS Link FROM dbo.DataSets WHERE LinkID IS NOT NULL ORDER BY Name"
 _SUBSCRIPTIONS = """
-SELECT s.Report_OID AS ItemID, s.Description, s.DeliveryExtension, s.InactiveFlags, s.DataSettings, d.Link
+SELECT s.Report_OID AS ItemID, s.DeliveryExtension, s.InactiveFlags, s.LastRunTime, s.DataSettings, d.Link
 FROM dbo.Subscriptions AS s LEFT JOIN dbo.DataSource AS d ON d.SubscriptionID = s.SubscriptionID
 ORDER BY s.SubscriptionID"""
 # Request type 2 refreshes a cache, which nobody reads.
@@ -38,23 +57,32 @@ class Item(msgspec.Struct):
     content: bytes
     sources: dict[str, Item] = {}
     datasets: dict[str, Item] = {}
+    # By the name of a report that it opens and a parameter of that, the paths and datasets that take the parameter.
+    filtered: dict[tuple[str, str], list[tuple[str, str]] | None] = {}
     usage: dict[str, str] = {}
     original: str = ""  # the path of the report that a linked report shows
     recipients: list[tuple[str, Item | None]] = []  # the queries of data-driven subscriptions, and their sources
+
+
+def resolve_path(origin: str, reference: str) -> str:
+    """
+    >>> resolve_path("/Finance/Sales", "Detail"), resolve_path("/Finance/Sales", "../Notes")
+    ('/Finance/Detail', '/Notes')
+    """
+    return posixpath.normpath(posixpath.join(posixpath.dirname(origin), reference))
 
 
 def list_items(settings: Settings) -> list[Unit]:
     with connect(settings.url) as server:
         catalog = _Catalog(server, settings.server or server.place.server or server.place.database)
     folders = tuple(f"/{folder.strip('/')}/".replace("//", "/").casefold() for folder in settings.folders) or ("/",)
-    units = []
-    for key, row in catalog.rows.items():
-        if row["type"] != DATA_SOURCE and row["path"].casefold().startswith(folders):
-            item = catalog.used_item(key)
-            fingerprint = blake2b(msgspec.msgpack.encode(item, order="sorted")).hexdigest()
-            # One folder cannot hold two items of one name, so the path is enough.
-            units.append(Unit(row["path"].lstrip("/"), fingerprint, item))
-    return units
+    items = [
+        catalog.whole_item(key)
+        for key, row in catalog.rows.items()
+        if row["type"] != Type.DATA_SOURCE and row["path"].casefold().startswith(folders)
+    ]
+    # One folder cannot hold two items of one name, so the path is enough.
+    return [Unit(item.path.lstrip("/"), fingerprint(item), item) for item in items]
 
 
 def _key(value: object) -> str:
@@ -69,48 +97,96 @@ def _by_item(rows: list[Row]) -> dict[str, list[Row]]:
 
 
 class _Catalog:
+    """Items are known by their IDs."""
+
     def __init__(self, server: Server, name: str) -> None:
         self._name = name
-        self.rows = {_key(row["itemid"]): row for row in server.rows(_ITEMS)}
+        rows = sorted(server.rows(_ITEMS) + server.rows(_UNREAD_ITEMS), key=lambda row: row["path"])
+        self.rows = {_key(row["itemid"]): row for row in rows}
         self._sources = _by_item(server.rows(_SOURCES))
         self._datasets = _by_item(server.rows(_DATASETS) if server.rows(_HAS_DATASETS) else [])  # since 2008 R2
         self._subscriptions = _by_item(server.rows(_SUBSCRIPTIONS))
         self._runs = _by_item(server.rows(_RUNS))
-        self._linked = defaultdict(list)
-        for key, row in self.rows.items():
-            self._linked[_key(row["linksourceid"])].append(key)
+        self._paths = {row["path"].casefold(): key for key, row in self.rows.items()}
+        self._passed: dict[str, list[tuple[str, str]]] = defaultdict(list)  # the reports and parameters that it sets
+        self._shown_by: dict[str, list[str]] = defaultdict(list)  # as a subreport, or as a linked report's original
+        self._outlines: dict[str, Outline | None] = {}
+        for key in self.rows:
+            self._relate(key)
 
-    def item(self, key: str, depth: int = 3) -> Item:
+    def _relate(self, key: str) -> None:
+        row = self.rows[key]
+        if (original := self._original(key)) != key:
+            self._shown_by[original].append(key)
+        has_links = row["type"] == Type.REPORT and b"ReportName" in bytes(row["content"] or b"").replace(b"\0", b"")
+        root = self._definition(key) if has_links else None
+        for link in () if root is None else links_of(root):
+            for name in opened_by(link):
+                self._passed[key] += [(name, parameter) for parameter in passed_by(link)]
+                if tag(link) == "Subreport" and (opened := self._find(row["path"], name)):
+                    self._shown_by[opened].append(key)
+
+    def _definition(self, key: str) -> _Element | None:
+        try:
+            return parse_xml(bytes(self.rows[key]["content"] or b""))
+        except InputError:  # which is reported when the item is harvested
+            return None
+
+    def _find(self, origin: str, reference: str) -> str | None:
+        return self._paths.get(resolve_path(origin, reference).casefold())
+
+    def _open(self, origin: str, reference: str) -> tuple[str, Outline] | None:
+        found = self._find(origin, reference)
+        if found is None:
+            return None
+        key = self._original(found)
+        if key not in self._outlines:
+            root = self._definition(key)
+            self._outlines[key] = None if root is None else outline_of(root)
+        outline = self._outlines[key]
+        return None if outline is None else (self.rows[key]["path"], outline)
+
+    def _original(self, key: str) -> str:
+        linked = _key(self.rows[key]["linksourceid"])
+        return linked if linked in self.rows else key
+
+    def _item(self, key: str, depth: int = 3) -> Item:
         """A report's bindings go at most through a shared dataset and a model to a data source."""
         row = self.rows[key]
 
         def bound(links: dict[str, list[Row]]) -> dict[str, Item]:
             found = [(link["name"] or "", _key(link["link"])) for link in links.get(key, ()) if depth]
-            return {name.casefold(): self.item(link, depth - 1) for name, link in found if link in self.rows}
+            return {name.casefold(): self._item(link, depth - 1) for name, link in found if link in self.rows}
 
         content = bytes(row["content"] or b"")
         return Item(self._name, row["path"], row["type"], content, bound(self._sources), bound(self._datasets))
 
-    def used_item(self, key: str) -> Item:
-        item, row = self.item(key), self.rows[key]
-        item.original = self.rows.get(_key(row["linksourceid"]), {}).get("path", "")
-        if item.type in (REPORT, LINKED_REPORT):
-            item.usage = self._usage([key, *self._linked[key]])
-            item.usage |= {"description": row["description"]} if row["description"] else {}
-            for subscription in self._subscriptions.get(key, ()):
-                if subscription["datasettings"]:
-                    link = _key(subscription["link"])
-                    item.recipients.append(
-                        (subscription["datasettings"], self.item(link) if link in self.rows else None)
-                    )
+    def whole_item(self, key: str) -> Item:
+        item, row = self._item(key), self.rows[key]
+        if item.type in (Type.MODEL, Type.SHARED_DATASET):
+            return item
+        if (original := self._original(key)) != key:
+            item.original = self.rows[original]["path"]
+        item.filtered = {passed: filtered_datasets(item.path, *passed, self._open) for passed in self._passed[key]}
+        item.usage = self._usage(key) | {"description": row["description"] or ""}
+        for subscription in self._subscriptions.get(key, ()):
+            if query := subscription["datasettings"]:
+                source = _key(subscription["link"])
+                item.recipients.append((query, self._item(source) if source in self.rows else None))
         return item
 
-    def _usage(self, keys: list[str]) -> dict[str, str]:
-        """Whoever reads a linked report reads its original. People are counted, and not named."""
+    def _usage(self, report: str) -> dict[str, str]:
+        """The log has no entry for a subreport, or for a linked report's original. People are counted, not named."""
+        keys = [report]
+        for key in keys:
+            keys += [other for other in dict.fromkeys(self._shown_by[key]) if other not in keys]
         runs = [run for key in keys for run in self._runs.get(key, ())]
-        active = [found for key in keys for found in self._subscriptions.get(key, ()) if not found["inactiveflags"]]
+        subscriptions = [found for key in keys for found in self._subscriptions.get(key, ())]
+        active = [found for found in subscriptions if not found["inactiveflags"]]
+        # A subscription remembers its last run after the log has dropped it.
+        times = [run["lastrun"] for run in runs] + [found["lastruntime"] for found in subscriptions]
         return {
-            "last_used": max((str(run["lastrun"])[:10] for run in runs), default="not in the log"),
+            "last_used": max((str(time)[:10] for time in times if time), default="not in the log"),
             "runs": str(sum(run["runs"] for run in runs)),
             "readers": str(len({_key(run["username"]) for run in runs})),
             "subscriptions": str(len(active)),

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from lxml.etree import _Element
 from msgspec.structs import replace
 
-from gleanline.harvesters.ssas.columns import column, store
+from gleanline.harvesters.ssas.columns import column, mark_filled, store
 from gleanline.harvesters.ssas.elements import each, first, text
-from gleanline.harvesters.ssrs.expressions import Terms, references
+from gleanline.harvesters.ssrs.expressions import Terms, read_expression, references
 from gleanline.harvesters.ssrs.library import DataSource, Library, last_name
-from gleanline.harvesters.ssrs.parameters import Parameters, read_expression
+from gleanline.harvesters.ssrs.parameters import Parameters
 from gleanline.harvesters.ssrs.queries import Query, arguments
 from gleanline.plugins import Column, Facts, Field, Pick, Ref, Rows, Scope
 
@@ -62,7 +62,7 @@ def interpret_shared(facts: Facts, root: _Element, ref: Ref, library: Library) -
     """A shared dataset is a step of each report that uses it. On its own, it only reads."""
     scope = facts.declare(ref, [], {"description": text(root, "Description")})
     for dataset in each(root, "DataSet"):
-        Dataset(scope, dataset, root, library, Parameters(root, ())).read()
+        Dataset(scope, dataset, root, library, Parameters(root)).read()
     return scope
 
 
@@ -78,6 +78,9 @@ class Dataset:
         scope, line = self.scope, self.element.sourceline
         rows = self.read()
         scope.write(scope.ref, rows, line=line)
+        if "<XmlData>" in text(self.element, "Query/CommandText"):
+            typed = [name for name, field in fields_of(self.element).items() if first(field, "Value") is None]
+            mark_filled(scope, typed, "typed into the report")
         calculated = [(name, value) for name, f in fields_of(self.element).items() for value in each(f, "Value")]
         stored = scope.read(scope.ref, line=line) if calculated else rows
         for name, value in calculated:
@@ -164,7 +167,7 @@ class Dataset:
 
     def _picks(self, dataset: _Element, rows: Rows, terms: Terms, line: int | None) -> tuple[list[Pick], bool]:
         """The sibling fields that an expression names, and whether that is a guess."""
-        names = [found.name for found in references(terms) if found.collection == "fields"]
+        names = [found.name for found in references(terms) if found.is_field]
         if "" in names:
             self.scope.gap("dynamic-field", "an expression chooses its field at run time", line=line)
             return [Pick(rows, name) for name in fields_of(dataset)], True
@@ -173,5 +176,5 @@ class Dataset:
     def _through_parameters(self, terms: Terms) -> list[Pick]:
         """A person chooses the value, so the list that they choose from only filters."""
         scope = self.scope
-        found = [field for field in self.parameters.fields(scope, terms) if field.dataset != scope.ref.name]
+        found = [field for field in self.parameters.fields(terms) if field.dataset != scope.ref.name]
         return [Pick(scope.read(replace(scope.ref, name=field.dataset)), field.name) for field in found]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from lxml.etree import _Element
 
 from gleanline.harvesters.ssas.elements import each, first, text
-from gleanline.harvesters.ssrs.catalog import LINKED_REPORT, MODEL, SHARED_DATASET, Item
+from gleanline.harvesters.ssrs.catalog import Item, Type, resolve_path
 from gleanline.harvesters.ssrs.datasets import interpret_shared
-from gleanline.harvesters.ssrs.library import DataSource, SharedDataset, last_name
+from gleanline.harvesters.ssrs.library import DataSource, SharedDataset, copy_key, dataset_ref, last_name
 from gleanline.harvesters.ssrs.models import interpret_model, model_ref
 from gleanline.harvesters.ssrs.parameters import Parameters
 from gleanline.harvesters.ssrs.queries import Query
@@ -25,7 +25,7 @@ def _definition(item: Item) -> _Element:
 
 def _source(item: Item) -> DataSource:
     name = last_name(item.path)
-    if item.type == MODEL or not item.content:
+    if item.type == Type.MODEL or not item.content:
         return DataSource(name)
     return DataSource.read(name, _definition(item))
 
@@ -46,8 +46,12 @@ class Deployed:
             return None
         return SharedDataset(self.ref(found.path, "shared dataset"), _definition(found), Deployed(found))
 
+    def filtered(self, reference: str, parameter: str) -> list[Ref] | None:
+        found = self.item.filtered.get((reference, parameter))
+        return None if found is None else [dataset_ref(self.ref(path, "report"), name) for path, name in found]
+
     def ref(self, reference: str, kind: str) -> Ref:
-        folder = posixpath.dirname(posixpath.normpath(posixpath.join(posixpath.dirname(self.item.path), reference)))
+        folder = posixpath.dirname(resolve_path(self.item.path, reference))
         above, _, name = f"{self.item.server}{folder}".rstrip("/").rpartition("/")
         return Ref(Connection("tool", above, name), "", last_name(reference), kind)
 
@@ -55,22 +59,38 @@ class Deployed:
 def harvest_item(item: Item, facts: Facts) -> None:
     library = Deployed(item)
     facts.rank(Rank.LIVE)
-    if item.type == SHARED_DATASET:
-        interpret_shared(facts, _definition(item), library.ref(item.path, "shared dataset"), library)
-    elif item.type == MODEL:
+    if item.type == Type.MODEL:
         source = library.source("", "") or DataSource(last_name(item.path))
-        ref = model_ref(last_name(item.path))
-        interpret_model(facts, _definition(item), ref, None, lambda key: source.connection())
-    elif item.type == LINKED_REPORT:
-        report = facts.declare(library.ref(item.path, "report"), [], item.usage | {"linked_to": item.original})
-        if item.original:
-            report.uses(library.ref(item.original, "report"), "calls")
-        else:
-            report.gap("missing-report", "the report that it is linked to has been deleted")
-        _subscriptions(report, library)
+        interpret_model(
+            facts, _definition(item), model_ref(last_name(item.path)), None, lambda key: source.connection()
+        )
+    elif item.type == Type.SHARED_DATASET:
+        root = _definition(item)
+        scope = interpret_shared(facts, root, library.ref(item.path, "shared dataset"), library)
+        scope.declaration.same_as = copy_key(item.path, root)
     else:
-        ref = library.ref(item.path, "report")
-        _subscriptions(interpret_report(facts, _definition(item), ref, library, item.usage), library)
+        _subscriptions(_report(facts, library), library)
+
+
+def _report(facts: Facts, library: Deployed) -> Scope:
+    item, ref = library.item, library.ref(library.item.path, "report")
+    if item.type == Type.REPORT:
+        root = _definition(item)
+        report = interpret_report(facts, root, ref, library, item.usage)
+        report.declaration.same_as = copy_key(item.path, root)
+        return report
+    report = facts.declare(ref, [], item.usage | {"linked_to": item.original})
+    if item.original:
+        report.uses(library.ref(item.original, "report"), "calls")
+    elif item.type == Type.LINKED_REPORT:
+        report.gap("missing-report", "the report that it is linked to has been deleted")
+    else:
+        for dataset in item.datasets.values():
+            report.uses(library.ref(dataset.path, "shared dataset"), "calls")
+        if item.type == Type.POWER_BI_REPORT:
+            reason = "it is a Power BI report, whose content is not read from the server"
+            report.gap("unsupported-source", reason, "Download its .pbix file, and harvest that.")
+    return report
 
 
 def _subscriptions(report: Scope, library: Deployed) -> None:
@@ -86,4 +106,4 @@ def _subscriptions(report: Scope, library: Deployed) -> None:
         source = _source(bound) if bound else DataSource(f"{report.ref.name} subscription")
         wanted = [text(field, "Name") for field in each(root, "Fields/*")]
         if (query := first(root, "Query")) is not None:
-            Query(scope, query, source, wanted, Parameters(root, ()), [], 0).run()
+            Query(scope, query, source, wanted, Parameters(root), [], 0).run()

@@ -6,8 +6,11 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
+from lxml.etree import _Element
+
 from gleanline.harvesters.ssas.mdx.syntax import UNKNOWN
 from gleanline.harvesters.tabular.tokens import END, Cursor, UnreadableError, unquote
+from gleanline.plugins import Scope
 
 MAX_DEPTH, MAX_VARIANTS = 200, 8
 _TOKENS = re.compile(
@@ -30,6 +33,10 @@ class Reference(NamedTuple):
     name: str
     dataset: str = ""
 
+    @property
+    def is_field(self) -> bool:
+        return self.collection == "fields"
+
 
 def is_expression(text: str) -> bool:
     return text.lstrip().startswith("=")
@@ -42,6 +49,23 @@ def parse(text: str) -> Terms:
     terms = _terms(cursor, 0)
     cursor.finish()
     return terms
+
+
+def readable(text: str) -> Terms:
+    """An expression that is only being looked into: where it is harvested, it leaves its gap."""
+    try:
+        return parse(text)
+    except UnreadableError:
+        return []
+
+
+def read_expression(scope: Scope, element: _Element) -> Terms:
+    """What cannot be read costs that expression only."""
+    try:
+        return parse(element.text or "")
+    except UnreadableError as error:
+        scope.gap("unreadable-expression", f"an expression cannot be read: {error}", line=element.sourceline)
+        return []
 
 
 def _terms(cursor: Cursor, depth: int) -> Terms:

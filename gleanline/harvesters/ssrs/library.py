@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from lxml.etree import _Element
 from msgspec.structs import replace
 
-from gleanline.harvesters.ssas.elements import text
+from gleanline.harvesters.ssas.elements import each, tag, text
 from gleanline.plugins import Connection, Ref, parse_connection
 from gleanline.plugins.connections import connection_pairs
 
@@ -55,7 +55,23 @@ class Library(Protocol):
 
     def dataset(self, name: str, reference: str) -> SharedDataset | None: ...
 
+    def filtered(self, reference: str, parameter: str) -> list[Ref] | None:
+        """The datasets that a value passed to a report filters; None if the report is not found."""
+
     def ref(self, reference: str, kind: str) -> Ref: ...
+
+
+def dataset_ref(report: Ref, name: str) -> Ref:
+    return Ref(report.connection, report.name, name, "report")
+
+
+def copy_key(path: str, root: _Element) -> str:
+    """What a file shares with the item that it is deployed as: its path on the server, and its data sources' names.
+
+    The names tell apart the editions of a report that go to one path on different servers.
+    """
+    sources = sorted(source.get("Name", "") for source in each(root, "DataSources/*"))
+    return f"ssrs|{tag(root)}|{path.strip('/')}|{sources}".casefold()
 
 
 def last_name(reference: str) -> str:

@@ -3,12 +3,16 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+
+from lxml.etree import _Element
 
 from gleanline.harvesters.ssas.database import Database
 from gleanline.harvesters.ssas.elements import each, project_members, shared_xml, tag, text
 from gleanline.harvesters.ssas.projects import Project
 from gleanline.harvesters.ssrs.datasets import interpret_shared
-from gleanline.harvesters.ssrs.library import DataSource, SharedDataset, last_name
+from gleanline.harvesters.ssrs.library import DataSource, SharedDataset, copy_key, dataset_ref, last_name
+from gleanline.harvesters.ssrs.links import Outline, filtered_datasets, outline_of
 from gleanline.harvesters.ssrs.models import interpret_model, model_ref
 from gleanline.harvesters.ssrs.reports import interpret_report
 from gleanline.plugins import Context, Facts, InputError, Rank, Ref
@@ -41,14 +45,36 @@ class Folder:
 
     def dataset(self, name: str, reference: str) -> SharedDataset | None:
         path = self._find(reference, (".rsd",))
-        if path is None:
+        return SharedDataset(self._ref(path, "shared dataset"), shared_xml(self._context, path), self) if path else None
+
+    def filtered(self, reference: str, parameter: str) -> list[Ref] | None:
+        found = filtered_datasets(self._context.path, reference, parameter, self._open)
+        return None if found is None else [dataset_ref(self._ref(path, "report"), name) for path, name in found]
+
+    def _open(self, origin: str, reference: str) -> tuple[str, Outline] | None:
+        """A name in a report of another folder is first looked for there."""
+        beside = self._context.find(f"{reference}.rdl", posixpath.dirname(origin)) if "/" not in reference else None
+        path = beside or self._find(reference, (".rdl", ".rdlc"))
+        try:
+            return (path, outline_of(shared_xml(self._context, path))) if path else None
+        except InputError:  # which is reported when that report is harvested
             return None
-        home = self.home if self.built else self._context.home(posixpath.dirname(path))
-        return SharedDataset(Ref(home, "", last_name(path), "shared dataset"), shared_xml(self._context, path), self)
+
+    def _ref(self, path: str, kind: str) -> Ref:
+        return Ref(self.home if self.built else self._context.home(posixpath.dirname(path)), "", last_name(path), kind)
+
+    def deployed_path(self, path: str) -> str:
+        """Where a project's member goes on a server. Any other file is taken to lie in a copy of the server's tree."""
+        setting = "TargetDatasetFolder" if path.lower().endswith(".rsd") else "TargetReportFolder"
+        for project in self._projects:
+            if self.built or project_lists(self._context, project, path):
+                if folder := _target_folder(shared_xml(self._context, project), setting):
+                    return f"{folder}/{last_name(path)}"
+        return posixpath.join(self.project if self.built else posixpath.dirname(path), last_name(path))
 
     def ref(self, reference: str, kind: str) -> Ref:
         path = self._find(reference, (".rdl",)) if kind == "report" and "/" in reference and not self.built else None
-        return Ref(self._context.home(posixpath.dirname(path)) if path else self.home, "", last_name(reference), kind)
+        return self._ref(path, kind) if path else Ref(self.home, "", last_name(reference), kind)
 
     def _find(self, reference: str, suffixes: tuple[str, ...]) -> str | None:
         paths = (f"{stem}{suffix}" for stem in self._candidates(reference, suffixes) for suffix in suffixes)
@@ -75,6 +101,21 @@ class Folder:
             yield posixpath.splitext(namesakes[0])[0]
 
 
+@lru_cache(maxsize=32)
+def _target_folder(project: _Element, setting: str) -> str:
+    """Of a project's configurations, the one for release counts. Before 2008 R2 there was one folder for all."""
+    named = each(project, f".//{setting}") or each(project, ".//TargetFolder")
+
+    def is_release(element: _Element) -> bool:
+        labels = (f"{text(above, 'Name')} {above.get('Condition', '')}" for above in element.iterancestors())
+        return bool(re.search("(?i)release|production", " ".join(labels)))
+
+    folders = (
+        (element.text or "").replace("\\", "/").strip("/ ") for element in sorted(named, key=is_release, reverse=True)
+    )
+    return next(filter(None, folders), "")
+
+
 def project_lists(context: Context, project: str, path: str) -> bool:
     return path in project_members(context, project, posixpath.splitext(path)[1].lower(), named=last_name(path))
 
@@ -95,5 +136,6 @@ def harvest_file(context: Context, facts: Facts) -> None:
     else:
         raise InputError(f"it holds a {tag(root)}, and not a shared dataset")
     # Visual Studio leaves "Sales - Backup.rdl" behind when it upgrades a report.
-    original = re.sub(r" - Backup( \(\d+\))?$", "", name)
-    scope.declaration.same_as = f"{folder.home.server}/{folder.home.database}|{scope.ref.kind}|{original}".casefold()
+    original = context.find(re.sub(r" - Backup( \(\d+\))?(?=\.\w+$)", "", context.path)) or context.path
+    copied = root if original == context.path else shared_xml(context, original)
+    scope.declaration.same_as = copy_key(folder.deployed_path(original), copied)

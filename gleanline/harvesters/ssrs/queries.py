@@ -11,10 +11,10 @@ from gleanline.harvesters.ssas.elements import each, first, text
 from gleanline.harvesters.ssas.mdx.syntax import UNKNOWN
 from gleanline.harvesters.ssas.queries import looks_like_olap, read_olap_query
 from gleanline.harvesters.ssas.views import quote
-from gleanline.harvesters.ssrs.expressions import is_expression, texts
+from gleanline.harvesters.ssrs.expressions import is_expression, read_expression, texts
 from gleanline.harvesters.ssrs.library import DataSource
 from gleanline.harvesters.ssrs.models import model_ref, read_semantic_query
-from gleanline.harvesters.ssrs.parameters import Parameters, read_expression
+from gleanline.harvesters.ssrs.parameters import Parameters
 from gleanline.plugins import Connection, Field, Rows, Scope, redact, table_ref
 
 _ONLY_A_NAME = re.compile(r"(?:\[[^\]]*\]|[\w.])+;?")
@@ -36,7 +36,7 @@ class Query:
         """None means that a gap says why the columns are not known."""
         command = first(self.element, "CommandText")
         written = text(self.element, "CommandText")
-        if self.source.provider == "ENTERDATA":  # the rows are typed into the report
+        if self.source.provider == "ENTERDATA" or "<XmlData>" in written:  # the rows are typed into the report
             return None
         if command is None or not written or self.source.provider == "SYSTEM.DATA.DATASET":
             remedy = "Join its fields to their sources with `gleanline link`."

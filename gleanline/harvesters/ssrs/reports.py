@@ -6,8 +6,8 @@ from lxml.etree import _Element
 
 from gleanline.harvesters.ssas.elements import each, tag, text
 from gleanline.harvesters.ssrs.datasets import Dataset, describe_field, fields_of
-from gleanline.harvesters.ssrs.items import Items
-from gleanline.harvesters.ssrs.library import Library
+from gleanline.harvesters.ssrs.items import DatasetField, Items
+from gleanline.harvesters.ssrs.library import Library, dataset_ref
 from gleanline.harvesters.ssrs.parameters import Parameters
 from gleanline.plugins import Facts, InputError, Ref, Scope
 
@@ -20,18 +20,17 @@ def interpret_report(
         raise InputError(f"it holds a {tag(root)}, and not a report")
     datasets = {name: dataset for dataset in each(root, "DataSets/*") if (name := dataset.get("Name"))}
     fields = {name: fields_of(dataset) for name, dataset in datasets.items()}
-    parameters = Parameters(root, datasets)
+    parameters = Parameters(root)
     described = {
         "description": text(root, "Description"),
         "author": text(root, "Author"),
         "parameters": ", ".join(parameters.elements),
     }
     report = facts.declare(ref, [], {**described, **(usage or {})})
-    items = Items(report, library, fields)
-    items.interpret(root)
+    items = Items(report, root, library, fields)
+    items.interpret()
     for name, dataset in datasets.items():
-        columns = [describe_field(field, items.shown[name, key]) for key, field in fields[name].items()]
-        own = Ref(ref.connection, ref.name, name, "report")
-        scope = facts.declare(own, columns, usage, parent=report, line=dataset.sourceline)
+        columns = [describe_field(field, items.shown[DatasetField(name, key)]) for key, field in fields[name].items()]
+        scope = facts.declare(dataset_ref(ref, name), columns, usage, parent=report, line=dataset.sourceline)
         Dataset(scope, dataset, root, library, parameters).interpret()
     return report

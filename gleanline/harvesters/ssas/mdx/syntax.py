@@ -5,7 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from gleanline.harvesters.tabular.tokens import END, Cursor, unquote
+from lxml.etree import _Element
+
+from gleanline.harvesters.tabular.tokens import END, Cursor, UnreadableError, explain, unquote
+from gleanline.plugins import Scope
 
 _TOKENS = re.compile(
     r"""(?P<space>\s+|(?://|--)[^\n]*|/\*.*?\*/)
@@ -72,6 +75,15 @@ def parse_expression(text: str) -> Node:
     parser.accept(";")
     parser.finish()
     return node
+
+
+def read_expression(scope: Scope, element: _Element) -> list[Node]:
+    """The expression in an element, if it has one. What cannot be read costs that expression only."""
+    try:
+        return [parse_expression(element.text)] if element.text and element.text.strip() else []
+    except (UnreadableError, RecursionError) as error:
+        scope.gap("unreadable-mdx", f"an expression cannot be read: {explain(error)}", line=element.sourceline)
+        return []
 
 
 class Parser(Cursor):
