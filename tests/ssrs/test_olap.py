@@ -73,6 +73,11 @@ def test_the_fields_of_an_unreadable_query_still_have_sources(estate):
             "[Measures].[Total]",
             "[Brand].[Title].[Title]",
         ),
+        (
+            "WITH MEASURE 'Brand'[Twice] = 2 * [Total] SELECT Measures.Twice ON 0, Brand.Title.Title ON 1 FROM Model",
+            "[Measures].[Twice]",
+            "[Brand].[Title].[Title]",
+        ),
         ("EVALUATE SUMMARIZECOLUMNS('Brand'[Title], \"T\", [Total])", "[T]", "Brand[Title]"),
     ],
 )

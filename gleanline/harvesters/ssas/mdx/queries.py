@@ -6,6 +6,7 @@ from gleanline.harvesters.ssas.choices import ANY, Cube
 from gleanline.harvesters.ssas.mdx.mentions import CELL, DEFAULT_MEASURE, Finder, Mention, alias
 from gleanline.harvesters.ssas.mdx.statements import Query, parse_query
 from gleanline.harvesters.ssas.mdx.syntax import Name
+from gleanline.harvesters.tabular.queries import read_dax_query
 from gleanline.harvesters.tabular.tokens import UnreadableError, explain
 from gleanline.plugins import Choice, Connection, Field, Pick, Rows, Scope
 
@@ -31,6 +32,12 @@ class _Reader:
             name = self._finder.relative(definition)
             self._finder.define(name, definition.node)
             self._formulas[alias(*name)] = definition.text
+        self._dax = {name.casefold(): self._read_dax(name, connection) for name in query.dax}
+
+    def _read_dax(self, name: str, connection: Connection) -> Pick:
+        defined = "\n".join(self._query.dax.values())
+        dax = f'DEFINE {defined}\nEVALUATE ROW("Value", [{name.replace("]", "]]")}])'
+        return Pick(read_dax_query(self._scope, dax, connection, ["[Value]"]), "[Value]")
 
     def rows(self, fields: Mapping[str, Mention | None]) -> Rows:
         query, finder = self._query, self._finder
@@ -62,7 +69,7 @@ class _Reader:
             numbers = filters if mention.role == "filter" else sources
             labels = sources if mention.role == "label" else filters
             if mention.measure:
-                numbers.append(self._pick(self._cube.measure(mention)))
+                numbers.append(self._dax.get(mention.measure.casefold()) or self._pick(self._cube.measure(mention)))
             if mention.is_function:
                 numbers.append(self._pick(self._cube.named(*mention.parts)))
             elif not mention.is_measures:

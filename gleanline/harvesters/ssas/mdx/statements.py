@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from gleanline.harvesters.ssas.mdx.syntax import Constant, Node, Parser, Parts, parse_expression
-from gleanline.harvesters.tabular.tokens import END, UnreadableError, explain
+from gleanline.harvesters.tabular.tokens import END, UnreadableError, explain, unquote
 
 
 @dataclass
@@ -58,6 +58,7 @@ class Query:
     axes: list[Axis] = field(default_factory=list)
     conditions: list[Node] = field(default_factory=list)
     slicers: list[Node] = field(default_factory=list)
+    dax: dict[str, str] = field(default_factory=dict)  # on a tabular model: each MEASURE as written, by its name
 
 
 _CELL_PROPERTIES = frozenset(
@@ -78,7 +79,11 @@ def parse_query(text: str) -> Query:
             parser.advance()
     if parser.accept("WITH"):
         while parser.peek() != "SELECT":
-            query.definitions.append(parser.definition([]))
+            if parser.peek() == "MEASURE":
+                name, written = parser.dax_measure()
+                query.dax[name] = written
+            else:
+                query.definitions.append(parser.definition([]))
     query.axes = parser.select(query)
     if parser.accept("RETURN"):
         query.axes += map(Axis, parser.listed())
@@ -118,6 +123,14 @@ class _StatementParser(Parser):
             definition.properties[name] = self.expression()
         self.accept(",")
         return definition
+
+    def dax_measure(self) -> tuple[str, str]:
+        start, name = self.advance().start, ""
+        while not self.accept("="):
+            name = unquote(self.advance().text)
+        while self.peek() not in ("MEASURE", "MEMBER", "SET", "SELECT"):
+            self.advance()
+        return name, self.since(start)
 
     def _formula(self) -> Node:
         """Older MDX puts a whole formula between single quotes."""

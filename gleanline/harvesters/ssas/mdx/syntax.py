@@ -114,6 +114,8 @@ class Parser(Cursor):
         while self.accept("."):
             self.accept("&")
             parts.append(self._identifier())
+            while self.accept("&"):  # the rest of a composite key
+                self._identifier()
         return tuple(parts)
 
     def _identifier(self) -> str:
