@@ -1,6 +1,7 @@
 """Measures the SSIS harvester: `python -m benchmarks.ssis [--speed | --coverage] [FOLDER...]`.
 
-With no folder, it writes an estate of its own. Coverage harvests each folder as an estate apart.
+With no folder, it writes an estate of its own. Coverage harvests each folder as an estate apart;
+`FOLDER,FOLDER` is one estate.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from lxml import etree
 
 from benchmarks.estates import write_estate
 from benchmarks.harness import gleanline, report, timed
+from gleanline.linker.catalog import Entity
 from gleanline.linker.frame import Frame
 from gleanline.linker.steps import Steps
 from gleanline.linker.values import Rows
@@ -98,13 +100,17 @@ class Tally:
 
     def _compare(self, frame: Frame, rows: Rows, columns: list[facts.Column]) -> str:
         cached, found = {column.name.casefold() for column in columns}, set(rows.index)
+        if any(isinstance(opening.source, Entity) for opening in rows.openings):
+            return "undecided: it selects * from a table that is not declared"
         if rows.openings or not rows.columns:
-            return "undecided: a table or procedure is not declared, or the SQL was not read"
+            if self.verbose:
+                print(frame.location, "has no known result")
+            return "undecided: a procedure is not declared, or the SQL was not read"
         if cached == found or (len(rows.columns) == len(columns) and found - cached == {""}):
             return "same columns"
         if self.verbose:
             print(frame.location, "only cached:", sorted(cached - found), "only found:", sorted(found - cached))
-        return "different columns"
+        return "more columns than were cached" if cached < found else "a cached column is missing"
 
     def count_columns(self, snapshot: Snapshot) -> None:
         nodes = snapshot.nodes()
@@ -122,16 +128,16 @@ class Tally:
         self._written.clear()
 
 
-def coverage(folders: list[Path], scratch: Path, verbose: bool) -> None:
+def coverage(estates: list[list[Path]], scratch: Path, verbose: bool) -> None:
     tally = Tally(verbose)
-    for number, folder in enumerate(folders):
+    for number, folders in enumerate(estates):
         workspace = Workspace.load(scratch, scratch / f"state{number}")
         with (
             Repository.open(workspace) as repository,
             patch.object(Steps, "follow", lambda *arguments: tally.watch(*arguments)),
             patch("gleanline.pipeline.linking.cores", lambda: 1),
         ):
-            for failure in harvest(workspace, repository, [folder]).failures:
+            for failure in harvest(workspace, repository, folders).failures:
                 print("not read:", failure)
             with repository.reading() as connection:
                 tally.count_columns(Snapshot(connection))
@@ -143,20 +149,21 @@ def coverage(folders: list[Path], scratch: Path, verbose: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="*", type=Path)
+    parser.add_argument("folders", nargs="*")
     parser.add_argument("--speed", action="store_true")
     parser.add_argument("--coverage", action="store_true")
     parser.add_argument("--verbose", action="store_true", help="list each column and query that falls short")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        scratch, folders = Path(temporary), [folder.resolve() for folder in options.folders]
-        if not folders:
-            folders = [scratch / "estate"]
-            write_estate(folders[0], 2000)
+        scratch = Path(temporary)
+        estates = [[Path(folder).resolve() for folder in joined.split(",")] for joined in options.folders]
+        if not estates:
+            estates = [[scratch / "estate"]]
+            write_estate(scratch / "estate", 2000)
         if not options.coverage:
-            speed(folders, scratch)
+            speed([folder for folders in estates for folder in folders], scratch)
         if not options.speed:
-            coverage(folders, scratch, options.verbose)
+            coverage(estates, scratch, options.verbose)
 
 
 if __name__ == "__main__":

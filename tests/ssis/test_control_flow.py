@@ -345,3 +345,42 @@ def test_odbc_numbers_result_columns_from_one(load, kind, first):
     put = sql("Put", "INSERT Log (Id) VALUES (?)", "Far", parameters=[(first, "User::Id")])
     estate = load(database("Far", kind), variable("Id", 0), get, put, then("Get", "Put"))
     assert estate.flows() == {"Batch.Id -> Log.Id"}
+
+
+def by_pattern(estate, source="Shop.dbo.*", target="Dw.stg.Shop_*"):
+    settings = f"[sources.etl]\npath = 'estate'\n[[sources.etl.ssis.loads]]\nsource = '{source}'\ntarget = '{target}'"
+    return estate.configure(settings)
+
+
+def test_two_sets_of_tables_map_by_a_pattern(estate):
+    staged = "USE Dw\nGO\nCREATE TABLE stg.Shop_Orders (Id int, LoadedAt date)\nCREATE TABLE stg.Shop_Gone (Id int)"
+    shop = "USE Shop\nGO\nCREATE TABLE Orders (Id int, Note text)\nCREATE TABLE Lines (Id int)"
+    by_pattern(estate.write({"dw.sql": staged, "shop.sql": shop})).harvest()
+    assert estate.flows() == {"Orders.Id -> Shop_Orders.Id"}
+    estate.write({"more.sql": "USE Dw\nGO\nCREATE TABLE stg.Shop_Lines (Id int)"}).harvest()
+    assert estate.flows() == {"Orders.Id -> Shop_Orders.Id", "Lines.Id -> Shop_Lines.Id"}
+
+
+def test_a_pattern_needs_the_tables_of_one_side(estate):
+    by_pattern(estate.write({"dw.sql": "USE Dw\nGO\nCREATE TABLE Other (Id int)"})).harvest()
+    assert gaps(estate) == ["no-matching-tables"]
+    estate.write({"dw.sql": "USE Dw\nGO\nCREATE TABLE stg.Shop_Orders (Id int)"}).harvest()
+    assert estate.flows() == {"Orders.Id -> Shop_Orders.Id"}
+
+
+@pytest.mark.parametrize("target", ["Dw.stg.One", "Dw.*.One", "Dw.stg.*_*"])
+def test_a_pattern_that_cannot_pair_tables_is_refused(estate, target):
+    said = by_pattern(estate.write({"a.sql": ""}), target=target).run("harvest", status=2).stderr
+    assert "each need one *" in " ".join(said.split())
+
+
+def test_processing_finds_a_renamed_dimension_by_its_id(load):
+    dimension = """<Dimension xmlns="http://schemas.microsoft.com/analysisservices/2003/engine">
+        <ID>Dim Customer</ID><Name>Customer</Name></Dimension>"""
+    process = "<Process><Object><DatabaseID>Olap</DatabaseID><DimensionID>Dim Customer</DimensionID></Object></Process>"
+    estate = load(
+        manager("Olap", "Data Source=as01;Initial Catalog=Olap;Provider=MSOLAP.7", "MSOLAP100"),
+        task("Process", "Cubes", ("ASProcessingData", {"ConnectionName": "Olap", "ProcessingCommands": process})),
+        files={"Olap/Customer.dim": dimension},
+    )
+    assert uses(estate, "calls") == {"Customer"}

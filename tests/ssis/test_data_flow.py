@@ -423,3 +423,10 @@ def test_oracle_and_teradata(estate, vendor, kind, tag, query, read, mode):
     estate.write({"Load.dtsx": package(far, flow("Copy", given, taken))}).harvest()
     assert estate.flows(parts=("server", "schema", "object", "column")) == {f"far01.{read}.Id -> far01.Sale.Key"}
     assert gaps(estate) == []
+
+
+def test_the_query_of_an_address_is_not_kept(load):
+    xml = source("In", "code", "XmlSourceAdapter", "", AccessMode=0, XMLData="https://bank.example/rates.xml?k=hush")
+    estate = load(flow("Copy", xml, destination("Out", "In", {"In.code": "Code"})))
+    assert estate.flows() == {"rates.xml.code -> Out.Code"}
+    assert b"hush" not in estate.stored_bytes()

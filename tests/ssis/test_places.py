@@ -203,3 +203,11 @@ def test_a_table_of_configurations_can_be_given_as_csv(estate):
     estate.configure('[plugins.ssis.configurations]\nTable = "rows.csv"').harvest()
     assert flows(estate) == {"Shop.Orders -> Filed.Sale"}
     assert "needs a header" in str(estate.write({"rows.csv": "a,b\n1,2"}).harvest(failing=True).failures)
+
+
+@pytest.mark.parametrize("folder", ["sales/estate", "Etl"])
+def test_two_projects_of_one_name_stay_apart(estate, folder):
+    other = PROJECT | {"Load sales.dtsx": package(sql("Own", "INSERT Total (Id) SELECT Id FROM Stock"))}
+    estate.write(PROJECT | within(folder, other)).harvest()
+    assert names(estate, "package") == ["Load sales", "Load sales"]
+    assert flows(estate) == {"Shop.Orders -> Mart.Sale", "Mart.Stock -> Mart.Total"}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from gleanline.harvesters.ssis.flow import Made, Stage, column_of
-from gleanline.harvesters.ssis.managers import file_at, files_of, path_of
+from gleanline.harvesters.ssis.managers import files_of, named_file, path_of
 from gleanline.harvesters.ssis.model import Port
 from gleanline.harvesters.ssis.reader import field_name
 from gleanline.harvesters.ssis.running import LINK
@@ -49,15 +49,15 @@ def _flat_files(stage: Stage) -> list[Ref]:
     return files_of(stage.task, *stage.manager_id)
 
 
-def _named_file(stage: Stage, modes: dict[str, str], sheet: str = "") -> Ref:
+def _by_mode(stage: Stage, modes: dict[str, str], sheet: str = "") -> Ref:
     saved = stage.component.properties.get(modes["0"].lower(), "")
-    return file_at(stage.task, path_of(stage.task, stage.chosen(modes)[1], saved), stage.component.name, sheet)
+    return named_file(stage.task, path_of(stage.task, stage.chosen(modes)[1], saved), stage.component.name, sheet)
 
 
 def _cloud_file(stage: Stage) -> Ref:
     saved = stage.component.properties
     parts = [path_of(stage.task, stage.setting(name), saved.get(name.lower(), "")) for name in _CLOUD_PATH]
-    return file_at(stage.task, "/".join(filter(None, parts)), stage.component.name)
+    return named_file(stage.task, "/".join(filter(None, parts)), stage.component.name)
 
 
 def _xml_source(stage: Stage) -> None:
@@ -66,7 +66,7 @@ def _xml_source(stage: Stage) -> None:
         if stage.component.properties.get("accessmode") == _XML_IN_VARIABLE:
             _shred_variable(stage, port, element)
         else:
-            _read(stage, [_named_file(stage, _XML_FILE, element)], port)
+            _read(stage, [_by_mode(stage, _XML_FILE, element)], port)
 
 
 def _shred_variable(stage: Stage, port: Port, element: str) -> None:
@@ -77,15 +77,15 @@ def _shred_variable(stage: Stage, port: Port, element: str) -> None:
         return
     variable = stage.setting("XMLDataVariable").text
     stage.task.gap("run-time-value", f"{stage.component.name} reads the XML that {variable} gets at run time", LINK)
-    _read(stage, [file_at(stage.task, "", stage.component.name, element)], port)
+    _read(stage, [named_file(stage.task, "", stage.component.name, element)], port)
 
 
 RULES: dict[str, Callable[[Stage], None]] = {
     "FlatFileSource": _source(_flat_files),
-    "RawSource": _source(lambda stage: [_named_file(stage, _RAW_FILE)]),
+    "RawSource": _source(lambda stage: [_by_mode(stage, _RAW_FILE)]),
     "CloudFileSource": _source(lambda stage: [_cloud_file(stage)]),
     "XMLSource": _xml_source,
     "FlatFileDestination": lambda stage: stage.store(_flat_files(stage)[0]),
-    "RawDestination": lambda stage: stage.store(_named_file(stage, _RAW_FILE)),
+    "RawDestination": lambda stage: stage.store(_by_mode(stage, _RAW_FILE)),
     "CloudFileDestination": lambda stage: stage.store(_cloud_file(stage)),
 }

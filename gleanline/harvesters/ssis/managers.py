@@ -11,7 +11,8 @@ from gleanline.harvesters.ssis.paths import package_name
 from gleanline.harvesters.ssis.pipelines import manager_names
 from gleanline.harvesters.ssis.running import Task
 from gleanline.harvesters.ssis.values import Value
-from gleanline.plugins import Connection, Ref, file_ref, parse_connection
+from gleanline.plugins import Connection, Ref, parse_connection
+from gleanline.plugins.databases import file_at
 
 _parse = lru_cache(maxsize=256)(parse_connection)
 
@@ -45,15 +46,15 @@ def file_of(task: Task, key: str, name: str = "") -> Ref:
 
 def _file(task: Task, path: str, manager: Manager) -> Ref:
     """The packages of a project mean one file by a manager that they share, whatever its path may be."""
-    return file_at(task, path or (manager.name if manager.shared else ""), manager.name)
+    return named_file(task, path or (manager.name if manager.shared else ""), manager.name)
 
 
-def file_at(task: Task, path: str, otherwise: str = "", sheet: str = "") -> Ref:
+def named_file(task: Task, path: str, otherwise: str = "", sheet: str = "") -> Ref:
     """A file by its path, or else by the name of what stands for it.
 
     Files of one name are taken for one file. A name such as `*.csv` or `XML Source` says too little for that.
     """
-    ref = file_ref(path or otherwise, sheet)
+    ref = file_at(path or otherwise, sheet)
     if not path:
         return replace(ref, connection=replace(ref.connection, database=f"{package_name(task.run.path)}: {ref.name}"))
     if ref.name.startswith("*."):

@@ -8,7 +8,7 @@ from lxml.etree import _Element
 from msgspec.structs import replace
 
 from gleanline.harvesters.ssis.formats import Loaded, read_format
-from gleanline.harvesters.ssis.managers import connection_of, file_at, file_of, path_of
+from gleanline.harvesters.ssis.managers import connection_of, file_of, named_file, path_of
 from gleanline.harvesters.ssis.properties import harvested_file, setting
 from gleanline.harvesters.ssis.reader import attributes, is_true
 from gleanline.harvesters.ssis.running import Task
@@ -62,7 +62,7 @@ def _file_in(task: Task, key: str, is_variable: bool) -> Ref | None:
     if not is_variable:
         return file_of(task, key) if key else None
     path = path_of(task, task.variable(key))
-    return file_at(task, path) if path else None
+    return named_file(task, path) if path else None
 
 
 def _file_system(task: Task, data: _Element) -> None:
@@ -79,7 +79,7 @@ def _file_system(task: Task, data: _Element) -> None:
         task.scope.uses(source, "writes", line=task.line)
     elif source and (target := file("Destination")):
         if "." not in target.name:  # a folder, in which the file keeps its name
-            target = file_at(task, str(PureWindowsPath(target.connection.server, target.name, source.name)))
+            target = named_file(task, str(PureWindowsPath(target.connection.server, target.name, source.name)))
         task.scope.uses(source, "reads", line=task.line)
         task.scope.uses(target, "writes", line=task.line)
         if columns := _columns_of(task, target) or _columns_of(task, source):
@@ -106,7 +106,7 @@ def _ftp(task: Task, data: _Element) -> None:
     elif operation == "Receive":
         remote = setting(task, data, "RemotePath", "TaskRemotePath")
         if path := path_of(task, task.variable(remote.text) if is_true(own.get("TaskIsRemotePathVar")) else remote):
-            task.scope.uses(file_at(task, path), "writes", line=task.line)
+            task.scope.uses(named_file(task, path), "writes", line=task.line)
 
 
 def _transfer_objects(task: Task, data: _Element) -> None:
@@ -140,7 +140,7 @@ def _upload_to_warehouse(task: Task, data: _Element) -> None:
         return
     target = table_ref(table.text, connection_of(task, own.get("DwConnectionId", "")))
     sources, targets = (own.get(f"{side}ColumnNames", "").splitlines() for side in ("Source", "Destination"))
-    rows = task.scope.read(file_at(task, str(path)), line=task.line)
+    rows = task.scope.read(named_file(task, str(path)), line=task.line)
     fields = [Field(to, [Pick(rows, name)]) for name, to in zip(sources, targets or sources, strict=False) if to]
     task.scope.write(target, task.scope.derive([rows], fields), line=task.line)
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from gleanline.harvesters.ssis.code import Code
 from gleanline.harvesters.ssis.endpoints import table_named
 from gleanline.harvesters.ssis.flow import Made, Stage, column_of
-from gleanline.harvesters.ssis.managers import file_at, path_of
+from gleanline.harvesters.ssis.managers import named_file, path_of
 from gleanline.harvesters.ssis.scripts import guess_output
 from gleanline.harvesters.ssis.statements import run_sql
 from gleanline.harvesters.ssis.values import Value, picks
@@ -63,7 +63,7 @@ def _stored(stage: Stage) -> Ref | None:
     if table := _named(stage, _OBJECT):
         return table_named(stage, table, _connection(stage))
     if (file := _named(stage, _FILE)) and PureWindowsPath(path := path_of(stage.task, file)).suffix:
-        return file_at(stage.task, path)
+        return named_file(stage.task, path)
     if not stage.component.connections:
         return None
     manager = stage.task.run.manager(*stage.manager_id)
