@@ -158,7 +158,7 @@ class _Look:
         present = {(name, unit.path) for name, units in listed.items() for unit in units}
         scopes = [""] if source.whole and complete == source.scopes else complete
         for name, path in self.stored.keys() - present:
-            if name in listed and any(within(path, scope) for scope in scopes):
+            if name in listed and (name, "") not in present and any(within(path, scope) for scope in scopes):
                 if not any(within(path, folder) for folder in self.tree.unreadable):
                     self.batch.retired.append(self.stored[name, path].id)
         self.batch.retired.sort()
