@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace as altered
 
+from gleanline.linker.foreign import read_foreign
 from gleanline.linker.frame import Answer, Frame
 from gleanline.linker.matching import mismatch
 from gleanline.linker.queries import Scope
@@ -195,15 +196,18 @@ def run_text(frame: Frame, text: str, connection: Connection, database: str, var
     inner.connection, inner.partial = altered(connection, dialect=dialect), ir.HOLE in text
     if closed:
         frame.strings[key] = inner
+    is_remote = connection != frame.connection
+    if is_remote and (rows := read_foreign(inner, text, connection)) is not None:
+        inner.answer(rows)
+        return inner
     if inner.partial:
         shown = " ".join(redact(text[:2000]).split())[:160]
         frame.gap("dynamic-sql", f"part of this SQL is known only at run time: {shown}", _LINK)
     if frame.depth >= _MAX_DYNAMIC_DEPTH:
         frame.gap("dynamic-sql", f"dynamic SQL is nested more than {_MAX_DYNAMIC_DEPTH} deep", _LINK)
     elif re.search("[a-zA-Z]", text):
-        script = _compile(
-            detach_clauses(_detach_clause(inner, text, database)) if inner.partial else text, dialect, database
-        )
+        sql = detach_clauses(_detach_clause(inner, text, database)) if inner.partial else text
+        script = _compile(sql, dialect, database, is_remote)
         execute(inner, script.statements)
         for definition in script.definitions:
             if definition.kind in ("view", "procedure", "function", "trigger") and not inner.partial:
@@ -214,7 +218,7 @@ def run_text(frame: Frame, text: str, connection: Connection, database: str, var
 
 
 @lru_cache(maxsize=4096)
-def _compile(text: str, dialect: str, database: str) -> ir.Script:
+def _compile(text: str, dialect: str, database: str, remote: bool) -> ir.Script:
     from gleanline.sql.script import compile_script
 
-    return compile_script(text, dialect, one_line=True, database=database, depth=99)
+    return compile_script(text, dialect, one_line=True, database=database, depth=99, remote=remote)

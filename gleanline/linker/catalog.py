@@ -82,22 +82,22 @@ class Catalog:
 
     def members(self, ref: Ref, unit: UnitInfo) -> list[Entity]:
         """Every declared object of a reference's kind in its database."""
-        entries = self._ask(members_question(self.place(ref.connection, unit).id, family(ref.kind)))
+        entries = self.ask(members_question(self.place(ref.connection, unit).id, family(ref.kind)))
         return [self.declared(entry.unit, entry.position) for entry in entries]
 
     def _find(self, ref: Ref, unit: UnitInfo, own_schema: str) -> Entity:
         place, group, name = self.place(ref.connection, unit), family(ref.kind), ref.name.casefold()
-        entries = self._ask(object_question(place.id, group, name))
+        entries = self.ask(object_question(place.id, group, name))
         usual = default_schema(place.connection.schema, place.connection.dialect, group)
         schemas = [ref.schema] if ref.schema or group != "sql" else [own_schema, usual]
         matches = [entry for schema in schemas for entry in entries if entry.schema == schema.casefold()]
         if not matches and len(entries) == 1 and not (ref.schema and (entries[0].schema or group != "sql")):
             matches = entries
         if not matches and place.connection.system == "tool":  # deployed together, though kept in another folder
-            elsewhere = self._ask(anywhere_question(unit.env, group, name))
+            elsewhere = self.ask(anywhere_question(unit.env, group, name))
             matches = _nearest([entry for entry in elsewhere if entry.schema == ref.schema.casefold()], place, unit)
         if not matches and group in ("cube", "dimension"):  # XMLA commands use the id, which a rename leaves alone
-            matches = [entry for entry in self._ask(members_question(place.id, group)) if self._id_of(entry) == name]
+            matches = [entry for entry in self.ask(members_question(place.id, group)) if self._id_of(entry) == name]
         if matches:
             return self.declared(matches[0].unit, matches[0].position)
         key = place, ref.kind, ref.schema, ref.name
@@ -108,7 +108,7 @@ class Catalog:
     def _id_of(self, entry: Entry) -> str:
         return self.load(entry.unit.id).declarations[entry.position].attributes.get("id", "").casefold()
 
-    def _ask(self, question: str) -> list[Entry]:
+    def ask(self, question: str) -> list[Entry]:
         self.asked.add(question)
         return self.estate.objects.get(question, [])
 

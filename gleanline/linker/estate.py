@@ -33,7 +33,7 @@ class Entry(NamedTuple):
         """The better rank wins, then the better path, the shorter path, and the later in one file."""
         found, unit = self.declared, self.unit
         path = unit.location()
-        return found.weak, unit.summary.rank, _standing(path), len(path), unit.key, -self.position
+        return found.weak, unit.summary.rank, _standing(path), _numbers(path), len(path), unit.key, -self.position
 
 
 @lru_cache(maxsize=256)
@@ -41,6 +41,12 @@ def _standing(path: str) -> tuple[int, int, tuple[int, ...]]:
     """Best is a path that is not named like a backup; then a shallower one; then the later of numbered migrations."""
     numbers = [-int(digits) for version in _VERSION.findall(path) for digits in re.findall(r"\d{1,18}", version)]
     return len(_STALE_PATH.findall(path)), path.count("/"), (*numbers, 1) if numbers else ()
+
+
+@lru_cache(maxsize=256)
+def _numbers(path: str) -> tuple[int, ...]:
+    """Of folders that are numbered, as in `Release12`, the later is better; and one with no number is best."""
+    return tuple(-int(digits) for digits in re.findall(r"\d{1,18}", path.rpartition("/")[0].partition("/")[2]))
 
 
 def _is_copy(entry: Entry, original: Entry) -> bool:

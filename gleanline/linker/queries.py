@@ -9,11 +9,13 @@ from gleanline.linker.state import UNSET
 from gleanline.linker.temporaries import temporary
 from gleanline.linker.values import (
     AGGREGATE,
+    CONSTANT,
     GUESS,
     NO_FILTERS,
     NOTHING,
     OTHERS,
     PLAIN,
+    ROW_COUNT,
     UNLISTED,
     Layout,
     Opening,
@@ -122,7 +124,10 @@ class Scope(Names):
         filters = value.filters | self.nodes(expr.filters) if expr.filters else value.filters
         if expr.aggregates and not self._takes_every_row() and _applies(expr.text, "join"):
             return Value(value.sources, filters)
-        return Value(value.sources, filters, value.texts if expr.bare else fold(expr.text, self._texts))
+        texts = value.texts if expr.bare else fold(expr.text, self._texts)
+        if not terms:
+            return Value(value.sources, filters, texts, ROW_COUNT if expr.aggregates else CONSTANT)
+        return Value(value.sources, filters, texts)
 
     def _takes_every_row(self) -> bool:
         return bool(self.select and self.sources and self.select.takes_every_row())

@@ -41,6 +41,9 @@ class Steps:
         self._databases: dict[facts.Ref, Rows] = {}
         self._patterns: dict[int, facts.Ref] = {}  # by the position of the step that reads them
 
+    def rows(self, made: facts.Rows) -> Rows:
+        return self._rows[made]
+
     def skip(self) -> None:
         self._rows.append(EMPTY)
 

@@ -16,6 +16,7 @@ from gleanline.sql.ir import NOTE
 _VERB = re.compile(r"\b(?:create|alter)\s+(?=view|proc|function|trigger)")  # after any comments
 _LAYOUT = b" \t\n\r\f\v;[]"
 _BRACKETS = re.compile(r"[()]")  # a server adds its own to a formula
+_COMPARED = ("package", "report")
 ObjectName = tuple[str, str]  # schema and name
 # Every database has these, so they do not tell one from another.
 _SYSTEM_SCHEMAS = ("sys", "information_schema", "pg_catalog")
@@ -119,9 +120,9 @@ def _roots(facts: UnitFacts) -> list[int]:
 
 
 def _deeds(facts: UnitFacts, roots: list[int]) -> dict[int, set[str]]:
-    """What each package does, as far as that tells a true copy of it from an edited one."""
+    """What each package or report does, as far as that tells a true copy of it from an edited one."""
     deeds: dict[int, set[str]] = defaultdict(set)
-    packages = {position for position, found in enumerate(facts.declarations) if found.ref.kind == "package"}
+    packages = {position for position, found in enumerate(facts.declarations) if found.ref.kind in _COMPARED}
     for root, found in zip(roots, facts.declarations, strict=True):
         if root in packages and (sql := found.attributes.get("sql")):
             deeds[root].add(" ".join(sql.casefold().split()))

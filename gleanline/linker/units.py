@@ -1,7 +1,7 @@
 """Links one unit: its facts become claims, edges and gaps."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from gleanline.linker.outcomes import Routines
 from gleanline.linker.steps import Steps
 from gleanline.linker.summary import UnitInfo
 from gleanline.linker.trace import Trace, Written
-from gleanline.linker.values import OTHERS, table_nodes
+from gleanline.linker.values import FILLED, OTHERS, table_nodes
 from gleanline.plugins.facts import Attributes, Describe, Rank, Ref, UnitFacts
 from gleanline.records import DECLARED, INFERRED, Claim, GapRecord, Records, from_json, to_json
 from gleanline.sql.ir import NOTE
@@ -70,6 +70,7 @@ class Linker:
                 steps.follow(Frame(self._routines, trace, process, process.place.connection, line=step.line), step)
         described = self._described(descriptions, unit, trace)
         rowsets, edges = trace.rows()
+        described += [(claims[node], {"filled": how}) for node, how in _filled(trace) if node in claims]
         claims = trace.inferred | claims
         for claim, attributes in described:
             claim = claims.get(claim.node, claim)
@@ -130,6 +131,14 @@ class Linker:
             "Leave the stale copy out with `exclude` in gleanline.toml.",
             entity.unit.location(entity.declaration.file, entity.declaration.line),
         )
+
+
+def _filled(trace: Trace) -> Iterator[tuple[int, str]]:
+    """The columns of views and datasets that have no source by definition, and why."""
+    for write in trace.writes:
+        for node, value in write.columns.items() if write.process == write.target.id else ():
+            if value.origin and value.origin[0] == FILLED and not value.sources:
+                yield node, value.origin[1]
 
 
 def _conflicts(unit: UnitInfo, position: int, winner: Entry) -> bool:

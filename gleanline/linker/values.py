@@ -18,6 +18,9 @@ GUESS, AGGREGATE = 1, 2
 MAX_STEPS = 24
 # The column that stands for all those of a table with no definition, where `SELECT *` copies them.
 OTHERS = "*"
+# The `origin` of a value that takes no column, which tells it from one whose source was not found.
+FILLED = ""
+CONSTANT, ROW_COUNT = (FILLED, "computed from no column"), (FILLED, "a count of rows")
 # How a source column reaches a value: flags, the steps on the way, and the last expression.
 Route = tuple[int, tuple[str, ...], str]
 DIRECT: Route = (0, (), "")

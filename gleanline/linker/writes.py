@@ -19,7 +19,7 @@ from gleanline.linker.temporaries import (
     shape_of,
     temporary,
 )
-from gleanline.linker.values import EMPTY, GUESS, NO_FILTERS, UNLISTED, Rows, Value, blend, either, table_nodes
+from gleanline.linker.values import EMPTY, FILLED, GUESS, NO_FILTERS, UNLISTED, Rows, Value, blend, either, table_nodes
 from gleanline.sql import ir
 
 _MAX_VIEWS = 32  # SQL Server's own limit on nesting
@@ -178,7 +178,7 @@ def store(
     landing: dict[Entity | str, Columns] = defaultdict(list)
     for name, value in columns:
         known = target.index.get(name.casefold())
-        if known and known.origin:
+        if known and known.origin and known.origin[0] != FILLED:
             landing[known.origin[0]].append((known.origin[1], value))
         else:  # of a partitioned view, each member takes the column
             for table in target.tables if known and depth and verb != "create" else target.tables[:1]:

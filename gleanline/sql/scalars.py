@@ -36,7 +36,7 @@ def scalar_columns(text: str, condition: bool = False) -> list[tuple[str, str]]:
     for kind, named in _BEYOND_A_ROW.items():
         if tree.find(kind):
             raise ValueError(f"it holds {named}")
-    if not isinstance(tree, exp.Condition):
+    if not isinstance(tree, exp.Condition | exp.National):
         raise ValueError("it is a statement")
     if isinstance(tree.unnest(), exp.Predicate | exp.Connector | exp.Not) != condition:
         raise ValueError("it is not a condition" if condition else "it is a condition, and not a value")

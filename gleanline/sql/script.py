@@ -26,7 +26,7 @@ _TOOL_PARAMETER = re.compile(r"'[^']*'|--.*|\$\$(\w+)(\.?)")
 _DOLLAR_QUOTED = re.compile(r"\b(?:AS|DO)\s*\$\$", re.IGNORECASE)
 _UNKNOWN_STATEMENT = re.compile(rf"(?:\A|;)\s*+{ir.HOLE}++\s*+(?:;|\Z)")
 _MAX_EMBEDDING = 3
-_OTHER_DIALECTS, _MAX_RETRIED = ("snowflake", "db2", "oracle", "postgres"), 100_000
+_OTHER_DIALECTS, _MAX_RETRIED = ("snowflake", "db2", "oracle", "postgres", "mysql"), 100_000
 
 
 def compile_script(
@@ -39,14 +39,17 @@ def compile_script(
     variables: Mapping[str, str] | None = None,
     include: Include | None = None,
     depth: int = 0,
+    remote: bool = False,
 ) -> ir.Script:
     """With `one_line`, every statement is placed on `first_line`: the SQL sits in an attribute of another file.
 
-    `depth` counts the strings that the text stands in. Passwords are removed before anything is kept.
+    `depth` counts the strings that the text stands in, and a `remote` one is sent to a linked server. Passwords are
+    removed before anything is kept.
     """
     script = _compile_as(dialect, text, first_line, one_line, database, variables or {}, include, depth)
     # T-SQL is only assumed of a DSN or a linked server, so SQL in a tool or a string may be another product's.
-    if dialect == "tsql" and one_line and "sql-unparsed" in _untraced(script) and _may_be_foreign(text):
+    assumed = dialect == "tsql" and (remote or (one_line and not depth and ir.HOLE not in text))
+    if assumed and "sql-unparsed" in _untraced(script) and _may_be_foreign(text):
         others = (_compile_as(other, text, first_line, True, database, {}, None, depth) for other in _OTHER_DIALECTS)
         return next((other for other in others if not _untraced(other)), script)
     return script
@@ -58,7 +61,7 @@ def _untraced(script: ir.Script) -> set[str]:
 
 def _may_be_foreign(text: str) -> bool:
     """Other dialects would take a name in brackets for an array."""
-    return len(text) < _MAX_RETRIED and "[" not in text and ir.HOLE not in text
+    return len(text) < _MAX_RETRIED and "[" not in re.sub("'[^']*'", "", text)
 
 
 def _compile_as(

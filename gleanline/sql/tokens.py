@@ -68,13 +68,12 @@ def tokenizer_for(name: str) -> Tokenizer:
     dialect = dialect_named(name)
     if name == "tsql":
         return dialect.tokenizer()
+    letters = "#$" if name == "db2" else ""  # as in ORDER#
 
     class Plain(dialect.tokenizer_class):  # type: ignore[misc, name-defined]
         COMMANDS: ClassVar[set[TokenType]] = set()
-        SINGLE_TOKENS: ClassVar = {  # a name in DB2 may hold a #
-            sign: kind for sign, kind in dialect.tokenizer_class.SINGLE_TOKENS.items() if (name, sign) != ("db2", "#")
-        }
         KEYWORDS: ClassVar = {w: k for w, k in dialect.tokenizer_class.KEYWORDS.items() if k is not TokenType.HINT}
+        SINGLE_TOKENS: ClassVar = {c: k for c, k in dialect.tokenizer_class.SINGLE_TOKENS.items() if c not in letters}
 
     return Plain(dialect)
 

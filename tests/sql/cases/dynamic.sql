@@ -132,7 +132,7 @@ EXEC ('SELECT id, ' + @cols + ' INTO mart.Wide FROM (SELECT id, depot, fee FROM 
 
 -- case: MDX through a linked server
 INSERT mart.Two SELECT * FROM OPENQUERY(OLAP, 'SELECT {[Measures].[Sales]} ON COLUMNS FROM [Cube]')
--- gaps: sql-unparsed
+-- gaps: column-count-mismatch
 
 -- case: a table parameter handed on, to a function and to dynamic SQL
 CREATE TYPE dbo.L AS TABLE (k int, v int)
