@@ -73,6 +73,13 @@ QUERIES = [
     ('AzureDataExplorer.Contents("https://example.invalid", "Logs", "Events", [])', "Events.X", ""),
     ('Salesforce.Data(){[Name="Account"]}[Data]', "Account.X", ""),
     ('Lakehouse.Contents(null){[workspaceId="w"]}[Data]{[lakehouseId="l"]}[Data]{[Id="Visit",ItemKind="Table"]}[Data]', "Visit.X", ""),
+    ("""let all = Table.AddColumn(Table.RemoveColumns(Folder.Files("C:\\in"), {"Attributes"}), "T", each Csv.Document([Content])),
+        some = Table.SelectRows(all, each ([Name] = "a.csv" or [Name] = "b.csv") and [Attributes]?[Hidden]? <> true),
+        one = Table.RemoveColumns(Table.SelectRows(some, each [Name] = "b.csv"), {"Content", "Name"})
+        in Table.PromoteHeaders(Table.ExpandTableColumn(one, "T", {"Column1", "Column2"}))""", "b.csv.X", ""),
+    ('Table.ExpandTableColumn(Table.SelectRows(Table.AddColumn(Folder.Files("C:\\day"), "T", each Csv.Document([Content])), each [T]{0}[A] > 0), "T", {"X"})', "day/*.X", "day/*.A"),
+    ('Table.ExpandRecordColumn(Table.FromList(Json.Document(File.Contents("c.json"))[value], Splitter.SplitByNothing()), "Column1", {"id"}, {"X"})', "c.json.id", ""),
+    ('let t = Table.FromValue(S), u = Table.RemoveColumns(t, Table.ColumnsOfType(t, {type table})) in Table.RenameColumns(Table.TransformColumnNames(u, Text.Clean), {"Qty", "X"})', "Sale.Qty", ""),
     ("let s0 = S, " + "".join(f"s{n + 1} = Table.Buffer(s{n}), " for n in range(900)) + 'z = Table.DuplicateColumn(s900, "Qty", "X") in z', "Sale.Qty", ""),
 ]  # fmt: skip
 STRUCTURED = {

@@ -123,8 +123,13 @@ class Loader:
         provider = self._sources.get(source.data_source) or DataSource()
         whole = _WHOLE_QUERY.fullmatch(source.query)
         if whole and (self._outside or _MASHUP_PROVIDER.search(provider.connection_string)):
-            mashup = self._mashup if self._outside else _embedded(provider.connection_string)
-            return mashup, mashup.queries.get(whole[1].replace("]]", "]"), "")
+            name = whole[1].replace("]]", "]")
+            mashup = (
+                self._mashup
+                if self._outside and name in self._mashup.queries
+                else _embedded(provider.connection_string)
+            )
+            return mashup, mashup.queries.get(name, "")
         if self._outside and source.query and table in self._mashup.queries:  # DirectQuery: the model has folded SQL
             return self._mashup, self._mashup.queries[table]
         return None, ""

@@ -10,6 +10,7 @@ from gleanline.harvesters.tabular.powerquery.values import (
     Function,
     Items,
     OtherColumns,
+    Place,
     Scalar,
     Table,
     Value,
@@ -81,16 +82,28 @@ def _from_columns(run: Run, arguments: Arguments) -> Value:
 @rule("Table.FromList")
 def _from_list(run: Run, arguments: Arguments) -> Value:
     values = arguments.at(0)
+    if isinstance(values, Scalar) and values.within:
+        return Table(dict.fromkeys(names(arguments.at(2)) or ["Column1"], values), inputs=values.within.inputs)
     if isinstance(values, Table):  # a list of records, as in a JSON file
         return values.only(dict.fromkeys(names(arguments.at(2)) or ["Column1"], values))
     return _named(run, arguments.at(2), [], blend(values))
 
 
-@rule("Table.FromValue Record.ToTable")
+@rule("Table.FromValue")
 def _from_value(run: Run, arguments: Arguments) -> Value:
+    """A table stays as it is. What a connector that is not followed gives may be one."""
     value = arguments.at(0)
+    if isinstance(value, Place) or (isinstance(value, Table) and value.inputs):
+        return value
     name = text(option(arguments.at(1), "DefaultColumnName")) or "Value"
-    return uniform(UNKNOWN).having({name: value})
+    return uniform(blend(value)).having({name: value})
+
+
+@rule("Record.ToTable")
+def _from_record(run: Run, arguments: Arguments) -> Value:
+    record = run.table(arguments.at(0))
+    values = record if record.rest else either([*record.columns.values()])
+    return record.only({"Name": UNKNOWN, "Value": values})
 
 
 def _named(run: Run, header: Value, columns: Sequence[Value], otherwise: Scalar) -> Table:

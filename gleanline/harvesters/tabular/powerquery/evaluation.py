@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import product
-from math import prod
 
 from gleanline.harvesters.tabular.powerquery import library, reshaping
-from gleanline.harvesters.tabular.powerquery.lists import MAX_ITEMS
 from gleanline.harvesters.tabular.powerquery.navigation import navigate
 from gleanline.harvesters.tabular.powerquery.run import Run
 from gleanline.harvesters.tabular.powerquery.syntax import Access, Lambda, Let, Literal, Name, Node, Operation, parse
 from gleanline.harvesters.tabular.powerquery.texts import with_text
 from gleanline.harvesters.tabular.powerquery.values import (
     HOLE,
+    MAX_ITEMS,
     NULL,
     UNKNOWN,
     Arguments,
-    Criteria,
     Function,
     Items,
     Place,
     Scalar,
     Table,
     Value,
+    all_of,
     blend,
+    distinct,
     either,
     narrowed,
     stack,
@@ -172,7 +170,7 @@ class Evaluator:
             self._calling.remove(id(function))
 
     def _access(self, node: Access, target: Value) -> Value:
-        if isinstance(target, Scalar) and not target.plain:
+        if isinstance(target, Scalar) and not (target.plain or target.within):
             return blend(target)
         if isinstance(target, Place) and target.connection.system == "olap":
             return target  # on the way to its cube
@@ -181,7 +179,8 @@ class Evaluator:
             return table.only(self._run.columns(table, node.names))
         if node.names[0] == "Data" and isinstance(target, Table) and not self._calling and "Data" not in table.columns:
             return table  # a part of a page or a document
-        return narrowed(self._run.column(table, node.names[0]), table.filters)
+        found = (table.column(node.names[0]) or NULL) if node.optional else self._run.column(table, node.names[0])
+        return narrowed(found, table.filters)
 
     def _choose(self, parts: list[Node], names: _Names | None) -> Value:
         """Parameters can be changed after publishing, so every branch counts, whatever their present values."""
@@ -249,13 +248,14 @@ class Evaluator:
             return narrowed(either(target.values), blend(key).picks())
         if isinstance(target, Table) and isinstance(key, Table):
             return target.filtered(*self._run.columns(target, key.columns).values(), key)
-        return narrowed(target if isinstance(target, Table) else blend(target), blend(key).picks())
+        is_record = isinstance(target, Table) or (isinstance(target, Scalar) and target.within)
+        return narrowed(target if is_record else blend(target), blend(key).picks())
 
 
 def _compare(left: Value, right: Value, equal: bool) -> Scalar:
     for listed, other in ((left, right), (right, left)):
         if equal and isinstance(listed, Scalar) and listed.listed and text(other):
-            return Scalar(allows=({listed.listed: text(other)},))
+            return Scalar(allows=(((listed.listed, text(other)),),))
     if isinstance(left, Scalar) and isinstance(right, Scalar) and HOLE not in template(left) + template(right):
         return Scalar(constant=(left.constant == right.constant) == equal)
     return blend(*(value for value in (left, right) if not isinstance(value, Table)))
@@ -264,9 +264,6 @@ def _compare(left: Value, right: Value, equal: bool) -> Scalar:
 def _logical(operator: str, values: list[Value]) -> Scalar:
     """`and` or `or`, with the members of a listing that it lets through."""
     choices = [value.allows if isinstance(value, Scalar) else () for value in values]
-    allows: tuple[Criteria, ...] = ()
-    if operator == "or" and all(choices):
-        allows = tuple(criteria for choice in choices for criteria in choice)
-    elif operator == "and" and any(choices) and prod(map(len, filter(None, choices))) <= MAX_ITEMS:
-        allows = tuple(dict(ChainMap(*together)) for together in product(*filter(None, choices)))
-    return replace(blend(*values), allows=allows)
+    if operator == "and":
+        return replace(blend(*values), allows=all_of(*choices))
+    return replace(blend(*values), allows=distinct(*choices) if all(choices) else ())

@@ -1,6 +1,7 @@
 """The standard library of Power Query, as far as it bears on lineage. Importing a module of rules registers them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from gleanline.harvesters.tabular.powerquery import (  # noqa: F401
@@ -14,8 +15,9 @@ from gleanline.harvesters.tabular.powerquery import (  # noqa: F401
     tables,
     texts,
 )
+from gleanline.harvesters.tabular.powerquery.navigation import lists_members
 from gleanline.harvesters.tabular.powerquery.run import RULES, Run, pure, rule
-from gleanline.harvesters.tabular.powerquery.values import UNKNOWN, Arguments, Function, Table, Value, uniform
+from gleanline.harvesters.tabular.powerquery.values import UNKNOWN, Arguments, Function, Place, Table, Value, uniform
 
 # Every function of these families takes its value from its arguments alone.
 _PURE_FAMILIES = frozenset(
@@ -31,6 +33,11 @@ _CONSTANTS = frozenset(
     RelativePosition RoundingMode TextEncoding TraceLevel WebMethod ODataOmitValues SapHanaDistribution
     #nan #infinity""".split()
 )
+# These leave a listing's members as they are, so a later filter can still say which of them are read.
+_KEEP_MEMBERS = frozenset(
+    """Table.AddColumn Table.RemoveColumns Table.SelectColumns Table.ReorderColumns Table.TransformColumnTypes
+    Table.Sort Table.Distinct Table.Buffer""".split()
+)
 
 
 def look_up(run: Run, name: str) -> Value | None:
@@ -41,10 +48,20 @@ def look_up(run: Run, name: str) -> Value | None:
 
 
 def _call(run: Run, name: str, arguments: Sequence[Value]) -> Value:
+    source = arguments[0] if arguments else None
+    if name in _KEEP_MEMBERS and isinstance(source, Place) and lists_members(source):
+        return replace(source, steps=(*source.steps, partial(_call_later, run, run.step, name, arguments[1:])))
     if found := RULES.get(name) or (pure if name.partition(".")[0] in _PURE_FAMILIES else None):
         return found(run, Arguments(arguments))
     run.gap("unknown-function", f"the function {name} is not followed")
     return run.opaque(arguments)
+
+
+def _call_later(run: Run, step: str, name: str, others: Sequence[Value], table: Value) -> Value:
+    present, run.step = run.step, step
+    result = _call(run, name, [table, *others])
+    run.step = present
+    return result
 
 
 @rule("R.Execute Python.Execute")

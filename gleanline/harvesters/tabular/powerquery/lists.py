@@ -2,6 +2,7 @@
 
 from gleanline.harvesters.tabular.powerquery.run import Run, rule
 from gleanline.harvesters.tabular.powerquery.values import (
+    MAX_ITEMS,
     Arguments,
     Function,
     Items,
@@ -16,8 +17,6 @@ from gleanline.harvesters.tabular.powerquery.values import (
     truth,
 )
 
-MAX_ITEMS = 200  # a longer list is followed as one value
-
 
 @rule("List.Buffer Binary.Buffer Binary.Decompress Value.ReplaceType Value.ReplaceMetadata Value.RemoveMetadata")
 @rule("Value.Optimize Value.As List.RemoveNulls List.Distinct Text.FromBinary Lines.FromBinary")
@@ -31,12 +30,17 @@ def _one(run: Run, arguments: Arguments) -> Value:
     return either([*(values.values if isinstance(values, Items) else [values]), *arguments[1:]])
 
 
+def _any_item(values: Value) -> Value:
+    """A list of records is followed as their table, and any other as one value."""
+    return values if isinstance(values, Table) or (isinstance(values, Scalar) and values.within) else blend(values)
+
+
 @rule("List.Transform")
 def _transform(run: Run, arguments: Arguments) -> Value:
     values, function = arguments.at(0), arguments.at(1)
     if isinstance(values, Items) and len(values.values) <= MAX_ITEMS:
         return Items(tuple(run.call(function, value) for value in values.values))
-    result = run.call(function, values if isinstance(values, Table) else blend(values))
+    result = run.call(function, _any_item(values))
     return result if isinstance(result, Table) else blend(result)
 
 
@@ -47,7 +51,7 @@ def _select(run: Run, arguments: Arguments) -> Value:
         verdicts = [truth(run.call(arguments.at(1), value)) for value in values.values]
         if None not in verdicts:
             return Items(tuple(value for value, passes in zip(values.values, verdicts, strict=True) if passes))
-    item = values if isinstance(values, Table) else blend(values)
+    item = _any_item(values)
     return narrowed(item, blend(run.call(arguments.at(1), item)).picks())
 
 

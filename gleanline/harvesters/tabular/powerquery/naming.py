@@ -10,6 +10,7 @@ from gleanline.harvesters.tabular.powerquery.values import (
     OTHER_NAMES,
     UNKNOWN,
     Arguments,
+    Function,
     Items,
     Rest,
     Scalar,
@@ -21,6 +22,7 @@ from gleanline.harvesters.tabular.powerquery.values import (
     entries,
     names,
     optional,
+    stack,
     text,
     uniform,
 )
@@ -75,6 +77,8 @@ def _rename(run: Run, arguments: Arguments) -> Value:
 @rule("Table.TransformColumnNames")
 def _transform_names(run: Run, arguments: Arguments) -> Value:
     table, function = run.table(arguments.at(0)), arguments.at(1)
+    if isinstance(function, Function) and function.text in ("Text.Clean", "Text.Trim") and table.rest:
+        return table  # Power BI adds such a step by itself, and it seldom changes a name
     renamed = {text(run.call(function, Scalar(constant=old))): value for old, value in table.columns.items()}
     if "" in renamed or table.rest:
         run.gap("dynamic-columns", "a function makes the names of its columns, so their former names are guessed")
@@ -126,9 +130,11 @@ def _prefix(run: Run, arguments: Arguments) -> Value:
 def _promote(run: Run, arguments: Arguments) -> Value:
     """The columns of a file go by their headers. Elsewhere the new names are data, and any column may be meant."""
     table = run.table(arguments.at(0))
-    from_file = all(name.startswith("Column") for name in table.columns)
-    if table.rest and from_file:
+    numbered = [name for name in table.columns if re.fullmatch(r"Column\d+", name)]
+    if table.rest and len(numbered) == len(table.columns):
         return replace(table, columns={})
+    if numbered and not table.rest and (files := run.files_of(table)):
+        return stack(files).drawing_on(table)
     anything = run.guessed("value", blend(*table.columns.values()))
     if blend(anything).sources:
         run.gap("dynamic-columns", "its column names come from the first row of data")

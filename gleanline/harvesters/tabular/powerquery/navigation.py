@@ -6,17 +6,18 @@ from dataclasses import replace
 from msgspec.structs import replace as replace_fields
 
 from gleanline.harvesters.tabular.powerquery.connectors import DATAFLOW_SCHEMA
-from gleanline.harvesters.tabular.powerquery.run import Run
+from gleanline.harvesters.tabular.powerquery.run import OPEN, Run, rule
 from gleanline.harvesters.tabular.powerquery.storage import address
 from gleanline.harvesters.tabular.powerquery.values import (
     UNKNOWN,
-    Criteria,
+    Arguments,
     Place,
     Rest,
     Scalar,
     Table,
     Value,
-    either,
+    all_of,
+    stack,
     text,
     uniform,
     unset_parameter,
@@ -28,37 +29,84 @@ _LEADING = ("Data", "Content", "Items", "Objects", "Object Categories")
 _NAMING = ("Item", "Name", "Id", "Title", "entity", "EntitySetName", "Category", "name")
 _IN_WORKSPACE = """dataflowId dataflowName datapoolId datamartId lakehouseId lakehouseName warehouseId warehouseName
     sqlId displayName""".split()
+_OF_FILES = ("Name", "Extension", "Attributes", "Folder Path", "Date accessed", "Date modified", "Date created")
+_OF_SHEETS = ("Name", "Item", "Kind", "Hidden")
+_OF_OTHERS = (*_NAMING, *_IN_WORKSPACE, "Schema", "Kind", "ItemKind", "workspaceId", "workspaceName")
+
+
+def lists_members(place: Place) -> bool:
+    return place.kind not in ("file", "feed")
 
 
 def navigate(run: Run, place: Place, key: Value) -> Value:
     """`place{key}`: the record whose Data or Content leads on."""
-    fields = key.columns if isinstance(key, Table) else {}
+    if not isinstance(key, Table):
+        return run.table(place)
     # A parameter without a value stands for a database, a folder or a file of its own name.
-    found = _inside(run, place, {name: text(value) or unset_parameter(value) for name, value in fields.items()})
-    return uniform(UNKNOWN).having(dict.fromkeys(_LEADING, found))
+    keys = {name: text(value) or unset_parameter(value) for name, value in key.columns.items()}
+    filters = _choices(place)
+    return _changed(run, place, _member(run, place, (filters[0] if len(filters) == 1 else {}) | keys))
 
 
-def select_members(run: Run, place: Place, condition: Value) -> Value:
-    """Filter what a place lists. Members that the condition names are followed; otherwise the place is narrowed."""
-    listing = Table(rest=Rest(lambda name: Scalar(listed=name), lambda _: UNKNOWN))
-    outcome = run.call(condition, listing)
-    choices = outcome.allows if isinstance(outcome, Scalar) else ()
-    exact = [{key: wanted for key, wanted in criteria.items() if "*" not in wanted} for criteria in choices]
-    if exact and all(_name(keys) or keys.keys() & _IN_WORKSPACE for keys in exact):
-        return either([uniform(UNKNOWN).having(dict.fromkeys(_LEADING, _inside(run, place, keys))) for keys in exact])
-    if len(choices) != 1:
-        return place
-    if place.kind == "folder":
-        return _narrowed_folder(place, choices[0])
-    return replace(place, path=exact[0]["Schema"]) if place.kind == "database" and "Schema" in exact[0] else place
+def select_members(run: Run, place: Place, condition: Value) -> tuple[Place, bool]:
+    """Filter what a place lists. Also says whether that was all: the condition may test what an earlier step added."""
+    tested = set()
+
+    def field(name: str) -> Scalar:
+        tested.add(name)
+        return Scalar(listed=name)
+
+    outcome = run.call(condition, Table(rest=Rest(field, lambda _: UNKNOWN)))
+    allows = all_of(place.allows, outcome.allows if isinstance(outcome, Scalar) else ())
+    return replace(place, allows=allows), not place.steps or tested.issubset(_fields(place))
 
 
-def _narrowed_folder(place: Place, criteria: Criteria) -> Place:
-    pattern = criteria.get("Name", place.pattern)
-    if pattern.endswith("*"):
-        pattern += criteria.get("Extension", "").lstrip("*")
-    folder = criteria.get("Folder Path", "").rstrip("*")
-    return replace(place, path=address(folder).strip("*") or place.path, pattern=pattern)
+@rule(OPEN)
+def _open(run: Run, arguments: Arguments) -> Value:
+    place = arguments.at(0)
+    assert isinstance(place, Place)
+    if not lists_members(place):
+        return run.file(place.path)
+    choices = _choices(place) or [{}]
+    if place.kind not in ("folder", "workbook") and not all(
+        _name(keys) or keys.keys() & _IN_WORKSPACE for keys in choices
+    ):
+        run.gap("unknown-source", "it chooses among the tables of a database at run time")
+        return uniform(UNKNOWN)
+    return stack([_changed(run, place, _member(run, place, keys)) for keys in choices])
+
+
+def _choices(place: Place) -> list[dict[str, str]]:
+    """Each kind of member that the filters let through. Only the files of a folder are known by a pattern."""
+    choices = []
+    for criteria in place.allows:
+        exact = [(key, wanted) for key, wanted in criteria if "*" not in wanted]
+        if len({key for key, _ in exact}) == len(exact):  # it does not ask for two names at once
+            choices.append(dict(criteria if place.kind == "folder" else ()) | dict(exact))
+    return choices
+
+
+def _member(run: Run, place: Place, keys: dict[str, str]) -> Table:
+    found = _inside(run, Place(place.kind, place.connection, place.path), keys)
+    return Table(dict.fromkeys(_fields(place), UNKNOWN)).having(dict.fromkeys(_LEADING, found))
+
+
+def _fields(place: Place) -> tuple[str, ...]:
+    return {"folder": _OF_FILES, "workbook": _OF_SHEETS}.get(place.kind, _OF_OTHERS)
+
+
+def _changed(run: Run, place: Place, member: Table) -> Table:
+    for step in place.steps:
+        member = run.table(step(member))
+    return member
+
+
+def _in_folder(place: Place, keys: dict[str, str]) -> Place:
+    name = _name(keys) or "*"
+    if name.endswith("*"):
+        name += keys.get("Extension", "").lstrip("*")
+    folder = address(keys.get("Folder Path", "").strip("*")) or place.path
+    return Place("file" if "." in name or "*" in name else "folder", path=f"{folder}\\{name}")
 
 
 def _name(keys: dict[str, str]) -> str:
@@ -78,8 +126,7 @@ def _inside(run: Run, place: Place, keys: dict[str, str]) -> Value:
         case "database":
             return _in_database(run, place, keys)
         case "folder":
-            inner = f"{address(keys.get('Folder Path', '')) or place.path}\\{name or place.pattern}"
-            return Place("file" if "." in name or not name else "folder", path=inner)
+            return _in_folder(place, keys)
     return run.file(place.path, name)
 
 

@@ -30,6 +30,7 @@ from gleanline.plugins import Connection, Field, Pick, Ref, Rows, Scope, file_re
 BY_HAND = "Add what it hides with `gleanline link`."
 Rule = Callable[["Run", Arguments], Value]
 RULES: dict[str, Rule] = {}
+OPEN = "open"  # the rule that gives the table of a file, or of what a place lists
 
 
 def rule(names: str) -> Callable[[Rule], Rule]:
@@ -105,6 +106,12 @@ class Run:
         self._stored[rows] = ref
         return self.source(rows, database)
 
+    def files_of(self, table: Table) -> list[Table]:
+        """The files that a table is drawn from, as they were read."""
+        return [
+            self.source(rows) for rows in table.inputs if rows in self._stored and self._stored[rows].kind == "file"
+        ]
+
     def stored_as(self, value: Value) -> Ref | None:
         """The table or the file that a value was read from, if it is only one."""
         inputs = self.table(value).inputs
@@ -119,21 +126,13 @@ class Run:
                 tables = [self.table(item) for item in value.values]
                 self._stacked[id(value)] = value, stack(tables) if tables else Table()
             return self._stacked[id(value)][1]
+        if isinstance(value, Scalar) and value.within:
+            return value.within.filtered(Scalar((), value.filters))
         if not isinstance(value, Place):
             return uniform(blend(value))
         if value not in self._opened:
-            self._opened[value] = self._open(value)
+            self._opened[value] = self.table(RULES[OPEN](self, Arguments([value])))
         return self._opened[value]
-
-    def _open(self, place: Place) -> Table:
-        if place.kind in ("file", "feed"):
-            return self.file(place.path)
-        if place.kind == "folder":
-            return uniform(UNKNOWN).having({"Content": Place("file", path=f"{place.path}\\{place.pattern}")})
-        if place.kind == "workbook":
-            return uniform(UNKNOWN).having({"Data": self.file(place.path)})
-        self.gap("unknown-source", "it chooses among the tables of a database at run time")
-        return uniform(UNKNOWN)
 
     def column(self, table: Table, name: str) -> Value:
         value = table.column(name)

@@ -10,6 +10,7 @@ from gleanline.harvesters.tabular.powerquery.values import (
     Arguments,
     Items,
     Place,
+    Rest,
     Value,
     blend,
     option,
@@ -74,10 +75,25 @@ def _workbook(run: Run, arguments: Arguments) -> Value:
     return replace(file, kind="workbook") if isinstance(file, Place) else blend(file)
 
 
-@rule("Csv.Document Json.Document Xml.Tables Xml.Document Parquet.Document Web.Page Html.Table Pdf.Tables")
+@rule("Csv.Document Parquet.Document Web.Page Html.Table Pdf.Tables")
 def _document(run: Run, arguments: Arguments) -> Value:
     content = arguments.at(0)
     return run.table(content) if isinstance(content, Place | Items) else blend(content)
+
+
+@rule("Json.Document Xml.Tables Xml.Document")
+def _tree(run: Run, arguments: Arguments) -> Value:
+    """A field goes by its own name, however deep it lies: the rows of an answer are mostly wrapped in another."""
+    content = arguments.at(0)
+    if not isinstance(content, Place | Items):
+        return blend(content)
+    file = run.table(content)
+
+    def find(name: str) -> Value:
+        return replace(blend(file.column(name)), within=tree)
+
+    tree = replace(file, columns={}, rest=Rest(find, lambda hidden: blend(file.without(hidden))))
+    return tree
 
 
 @rule("DeltaLake.Table")

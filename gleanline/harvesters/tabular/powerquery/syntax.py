@@ -49,11 +49,12 @@ class Operation:
 
 @dataclass(slots=True)
 class Access:
-    """`target[name]`, or with `projects`, `target[[name], [other]]`."""
+    """`target[name]`, or with `projects`, `target[[name], [other]]`. An `optional` one ends in `?`."""
 
     target: Node
     names: list[str]
     projects: bool = False
+    optional: bool = False
 
 
 class Binding(NamedTuple):
@@ -279,6 +280,7 @@ class _Parser(Cursor):
                 node = Access(node, self.separated(self._selected if projects else self._field_name, "]"), projects)
                 if not node.names:
                     raise self.fail("a field name")
+                node.optional = self.peek() == "?"
             else:
                 return node
             self.accept("?")

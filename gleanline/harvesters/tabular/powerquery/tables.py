@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gleanline.harvesters.tabular.powerquery.navigation import select_members
+from gleanline.harvesters.tabular.powerquery.navigation import lists_members, select_members
 from gleanline.harvesters.tabular.powerquery.run import Run, rule
 from gleanline.harvesters.tabular.powerquery.values import (
     UNKNOWN,
@@ -37,8 +37,10 @@ def _same(run: Run, arguments: Arguments) -> Value:
 @rule("Table.SelectRows Table.FirstN Table.LastN Table.Skip Table.RemoveFirstN Table.RemoveLastN")
 def _select_rows(run: Run, arguments: Arguments) -> Value:
     source, condition = arguments.at(0), arguments.at(1)
-    if isinstance(source, Place) and source.kind != "file" and source.kind != "feed":
-        return select_members(run, source, condition)
+    if isinstance(source, Place) and lists_members(source):
+        source, is_done = select_members(run, source, condition)
+        if is_done:
+            return source
     table = run.table(source)
     return table.filtered(run.call(condition, table) if isinstance(condition, Function) else condition)
 
@@ -46,10 +48,7 @@ def _select_rows(run: Run, arguments: Arguments) -> Value:
 @rule("Table.Sort Table.Distinct Table.RemoveRowsWithErrors Table.SelectRowsWithErrors")
 @rule("Table.Partition Table.Max Table.Min Table.MaxN Table.MinN")
 def _by_columns(run: Run, arguments: Arguments) -> Value:
-    source = arguments.at(0)
-    if isinstance(source, Place) and source.kind == "folder":
-        return source
-    table = run.table(source)
+    table = run.table(arguments.at(0))
     return table.filtered(*_criteria(run, table, arguments.at(1)))
 
 

@@ -67,7 +67,7 @@ def _testing(passes: Callable[[str, str], bool], pattern: str) -> Rule:
     def apply(run: Run, arguments: Arguments) -> Value:
         whole, part = arguments.at(0), text(arguments.at(1))
         if part and isinstance(whole, Scalar) and whole.listed:
-            return Scalar(allows=({whole.listed: pattern.format(part)},))
+            return Scalar(allows=(((whole.listed, pattern.format(part)),),))
         if part and text(whole) and len(arguments) == 2:
             return replace(blend(*arguments), constant=passes(text(whole), part))
         return blend(*arguments)

@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import product
+from math import prod
 from typing import Literal, TypeVar
 
 from gleanline.plugins import Connection, Pick, Rows
 
 HOLE = "\ue000"  # stands for a part of a text that is known only at run time
 EVERY = "*"
+MAX_ITEMS = 200  # a longer list is followed as one value
 Item = TypeVar("Item")
-Criteria = dict[str, str]  # for some fields of a listing, the text or the pattern with stars that each must match
+Criteria = tuple[tuple[str, str], ...]  # fields of a listing, each with a text or a pattern with stars to match
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +24,7 @@ class Scalar:
 
     While the listing of a folder or a database is filtered, `listed` is the field of it that this value is, and
     `allows` has the criteria of which a member must meet one for this value to be true. With none, any member may.
+    `within` is the table of the JSON or XML file that it is a field of, since any of the others may stand within it.
     """
 
     sources: tuple[Pick, ...] = ()
@@ -30,6 +34,7 @@ class Scalar:
     parameter: str = ""
     listed: str = ""
     allows: tuple[Criteria, ...] = ()
+    within: Table | None = None
 
     def picks(self) -> tuple[Pick, ...]:
         return self.sources + self.filters
@@ -131,13 +136,15 @@ class Place:
     """Something to navigate in or to read.
 
     `path` is that of a file or a folder, the schema within a database, or the cube within one of Analysis Services.
-    `pattern` is what a folder's files are known to be named like.
+    It is also the table that lists its members. What is done to that waits until the members are known: `allows` has
+    the criteria of its filters, and `steps` the other changes.
     """
 
     kind: Literal["workspace", "server", "database", "folder", "file", "feed", "workbook"]
     connection: Connection = field(default_factory=Connection)
     path: str = ""
-    pattern: str = "*"
+    allows: tuple[Criteria, ...] = ()
+    steps: tuple[Callable[[Value], Value], ...] = ()
 
 
 Value = Scalar | Table | Items | Function | Place
@@ -232,6 +239,14 @@ def text(value: Value | None) -> str:
     """The text of a constant, or nothing if any of it is unknown."""
     known = isinstance(value, Scalar) and isinstance(value.constant, str) and HOLE not in value.constant
     return template(value) if known else ""
+
+
+def all_of(*choices: tuple[Criteria, ...]) -> tuple[Criteria, ...]:
+    """The ways to meet one criterion of each group. A group that has none lets everything through."""
+    given = [choice for choice in choices if choice]
+    if not given or prod(map(len, given)) > MAX_ITEMS:
+        return ()
+    return tuple(distinct(*together) for together in product(*given))
 
 
 def truth(value: Value) -> bool | None:
