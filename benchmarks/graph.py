@@ -26,7 +26,7 @@ from gleanline.settings import Workspace
 from gleanline.settings.graph import Neo4jSettings
 from tests.support.neo4j import Neo4j, running_neo4j
 
-FLOWS_PER_FILE = 96
+FLOWS_PER_FILE = 88
 WARM_UP_FLOWS = 30_000
 SERVER = {"options": ("-Xms2g", "-Xmx2g", "-XX:+UseParallelGC"), "page_cache": "4g"}
 

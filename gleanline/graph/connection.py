@@ -10,7 +10,7 @@ import neo4j
 from neo4j import exceptions
 
 from gleanline.errors import GleanlineError, InputError, UnreachableError, UsageError
-from gleanline.plugins.secrets import from_environment
+from gleanline.plugins.secrets import from_environment, redact
 from gleanline.settings.graph import Neo4jSettings
 
 CONNECT_SECONDS = 10
@@ -43,7 +43,7 @@ def connect_many(settings: Neo4jSettings, reading: bool = False) -> Iterator[Ses
         )
     except InputError as error:
         raise UsageError(f"Neo4j cannot be used: {error}.") from None
-    with _driver(uri, user, password) as driver, _explained(f"Neo4j at {uri}", user):
+    with _driver(uri, user, password) as driver, _explained(f"Neo4j at {redact(uri)}", user):
         sessions = partial(
             driver.session,
             database=database or None,
@@ -95,5 +95,5 @@ def _explained(where: str, user: str) -> Iterator[None]:
     except exceptions.ConfigurationError:  # the server does not know one of the driver's options
         raise UsageError(f"{where} is too old. {_TOO_OLD}") from None
     except (exceptions.DriverError, OSError) as error:
-        said = str(error).splitlines()[0].rstrip(":. ") if str(error) else type(error).__name__
+        said = redact(str(error)).splitlines()[0].rstrip(":. ") if str(error) else type(error).__name__
         raise UnreachableError(f"{where} cannot be reached: {said}. Start it, or correct neo4j.uri.") from None

@@ -1,5 +1,6 @@
 """The embedded engine's process. Each line of its input is a call on `Engine`, and each of its output a reply."""
 
+import gc
 import os
 import sys
 from collections import defaultdict
@@ -23,8 +24,8 @@ _OPTIONS = [
 
 
 class Engine:
-    def __init__(self) -> None:
-        start_jvm(jvm_args=_OPTIONS, disable_xml_limits=False)
+    def __init__(self, java_options: list[str]) -> None:
+        start_jvm(jvm_args=[*_OPTIONS, *java_options], disable_xml_limits=False)
         self._database: Any = None
         self._records: dict[int, str] = {}  # the engine's id for each key
 
@@ -68,8 +69,7 @@ class Engine:
         limit = jpype.JClass("com.arcadedb.GlobalConfiguration").COMMAND_TIMEOUT
         self._database.get_java_database().getConfiguration().setValue(limit, jpype.JLong(max(1, seconds * 1000)))
         try:
-            results = self._database.query("opencypher", cypher, parameters)
-            rows = [{name: _plain(row.get_raw(name)) for name in row.property_names} for row in results]
+            rows = _plain(self._database.query("opencypher", cypher, parameters).to_list())
         except (arcade.ArcadeDBError, jpype.JException) as error:
             raise _explained(str(error), seconds) from None
         return list(rows[0]) if rows else [], rows
@@ -86,24 +86,33 @@ def _explained(said: str, seconds: float) -> GleanlineError:
 
 
 def _plain(value: Any) -> Any:
+    """The engine gives Python's types, except for the parts of a graph."""
+    match value:
+        case None | str() | int() | float():
+            return value
+        case dict():
+            return {name: _plain(item) for name, item in value.items()}
+        case list() | set():
+            return [_plain(item) for item in value]
     if isinstance(value, jpype.JClass("com.arcadedb.graph.Vertex")):
-        return shown_node(str(value.getTypeName()).split("~"), _plain(value.propertiesAsMap()))
+        return shown_node(str(value.getTypeName()).split("~"), _properties(value))
     if isinstance(value, jpype.JClass("com.arcadedb.graph.Edge")):
-        return shown_relationship(str(value.getTypeName()), _plain(value.propertiesAsMap()))
+        return shown_relationship(str(value.getTypeName()), _properties(value))
     if isinstance(value, jpype.JClass("com.arcadedb.query.opencypher.traversal.TraversalPath")):
         first, *rest = value.getVertices()
         return [_plain(part) for hop in ((first,), *zip(value.getEdges(), rest, strict=True)) for part in hop]
-    if isinstance(value, jpype.JClass("java.util.Map")):
-        return {str(name): _plain(item) for name, item in value.items()}
-    if isinstance(value, jpype.JClass("java.util.Collection")):
-        return [_plain(item) for item in value]
-    return convert_java_to_python(value)
+    return value
+
+
+def _properties(record: Any) -> Any:
+    return _plain(convert_java_to_python(record.propertiesAsMap()))
 
 
 def main() -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # whatever the JVM prints goes to the log
-    engine, encode = Engine(), msgspec.json.Encoder(enc_hook=str).encode
+    gc.set_threshold(1_000_000)  # a batch is many small objects with no cycles
+    engine, encode = Engine(sys.argv[1:]), msgspec.json.Encoder(enc_hook=str).encode
     for line in sys.stdin.buffer:
         method, arguments = msgspec.json.decode(line)
         try:

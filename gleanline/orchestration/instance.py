@@ -4,6 +4,7 @@ from pathlib import Path
 
 import dagster as dg
 import msgspec
+import psutil
 import sqlalchemy as sa
 
 from gleanline.errors import GleanlineError
@@ -23,6 +24,9 @@ nux:
 concurrency:
   runs:
     max_concurrent_runs: 4
+run_monitoring:  # ends the runs that pass dagster.max_run_hours
+  enabled: true
+  start_timeout_seconds: 600
 """
 
 
@@ -32,6 +36,24 @@ def instance_folder(workspace: Workspace) -> Path:
     if not (folder / "dagster.yaml").exists():
         (folder / "dagster.yaml").write_text(_SETTINGS, encoding="utf-8")
     return folder
+
+
+def fail_dead_runs(workspace: Workspace) -> None:
+    """Dagster never notices that a restart of the machine ended a run, which would hold up its schedule."""
+    begun = dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING])
+    with dg.DagsterInstance.from_config(str(instance_folder(workspace))) as instance:
+        for run in instance.get_runs(begun):
+            if not any(map(_still_runs, instance.all_logs(run.run_id, dg.DagsterEventType.RUN_START))):
+                instance.report_run_failed(run, "Its process has ended. The next harvest does what it left undone.")
+
+
+def _still_runs(start: dg.EventLogEntry) -> bool:
+    """A process that is younger than the run only has the same id."""
+    pid = start.get_dagster_event().pid
+    try:
+        return pid is not None and psutil.Process(pid).create_time() <= start.timestamp + 1
+    except psutil.Error:
+        return False
 
 
 def run_in_process(workspace: Workspace) -> Scan:

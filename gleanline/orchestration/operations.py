@@ -33,8 +33,8 @@ def operations_definitions(site: Site) -> dg.Definitions:
     wanted = [(site.name("harvest", name), assets, cron) for name, assets, cron in parts if assets]
     return dg.Definitions(
         assets=[asset for _, assets, _ in wanted for asset in assets],
-        jobs=[dg.define_asset_job(job, assets) for job, assets, _ in wanted],
-        schedules=[triggers.schedule(f"{job}_schedule", job, cron, zone) for job, _, cron in wanted],
+        jobs=[site.job(job, assets) for job, assets, _ in wanted],
+        schedules=[triggers.schedule(site, job, cron, zone) for job, _, cron in wanted],
     )
 
 

@@ -14,7 +14,7 @@ import psutil
 
 from gleanline.errors import GleanlineError, UsageError
 from gleanline.orchestration.assembly import diagnose
-from gleanline.orchestration.instance import instance_folder
+from gleanline.orchestration.instance import fail_dead_runs, instance_folder
 from gleanline.orchestration.metadata import VIEWER
 from gleanline.settings import Workspace
 from gleanline.viewer.server import running
@@ -35,6 +35,7 @@ def serve(workspace: Workspace, port: int | None = None, viewer_port: int | None
     port = port or workspace.settings.dagster.port
     if _answers(port):
         raise UsageError(f"Port {port} is in use. Choose another with --port, or under [dagster] in gleanline.toml.")
+    fail_dead_runs(workspace)
     for stop in (signal.SIGINT, signal.SIGTERM, *_STOPS):
         signal.signal(stop, signal.default_int_handler)
     log = workspace.home / "dagster.log"

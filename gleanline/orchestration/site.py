@@ -1,16 +1,19 @@
 """Where the settings are, and what things are called in Dagster."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 
 from gleanline.errors import GleanlineError, UsageError
 from gleanline.identity import ident
 from gleanline.pipeline.sources import Source, choose
+from gleanline.plugins.secrets import redact
 from gleanline.repository.store import Repository
 from gleanline.settings import Workspace
 
@@ -38,7 +41,7 @@ class Site:
             with Repository.open(workspace) as repository:
                 yield workspace, repository
         except GleanlineError as error:
-            raise dg.Failure(str(error), allow_retries=not isinstance(error, UsageError)) from None
+            raise dg.Failure(redact(str(error)), allow_retries=not isinstance(error, UsageError)) from None
 
     def key(self, *parts: str) -> dg.AssetKey:
         return dg.AssetKey([plain(part) for part in (self.prefix, *parts) if part])
@@ -48,6 +51,20 @@ class Site:
 
     def name(self, *parts: str) -> str:
         return "_".join(plain(part) for part in (self.prefix, *parts) if part)
+
+    def job(
+        self,
+        name: str,
+        assets: Sequence[dg.AssetsDefinition],
+        description: str = "",
+        config: dg.RunConfig | None = None,
+    ) -> Any:
+        """Dagster keeps the type of what this returns private."""
+        limit = {"dagster/max_runtime": str(int(self.longest_run().total_seconds()))}
+        return dg.define_asset_job(name, assets, config, description or None, run_tags=limit)
+
+    def longest_run(self) -> timedelta:
+        return timedelta(hours=self.workspace().settings.dagster.max_run_hours)
 
     def retry_policy(self) -> dg.RetryPolicy:
         settings = self.workspace().settings.dagster

@@ -1,16 +1,18 @@
 """A Celery worker for the settings in the working directory: `celery -A gleanline.orchestration.worker worker`."""
 
-import os
-
 from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_task
 
-from gleanline.orchestration.assembly import BROKER, celery_options
+from gleanline.errors import GleanlineError
+from gleanline.orchestration.cluster import broker_url, celery_options, check_cluster
 from gleanline.settings import Workspace
 
-if BROKER not in os.environ:
-    raise SystemExit(f"Set {BROKER} to Redis's URL, such as redis://queue:6379/0.")
+try:
+    _workspace = Workspace.load()
+    check_cluster(_workspace)
+except GleanlineError as error:
+    raise SystemExit(f"gleanline: {error}") from None
 
-app = make_app({"broker": os.environ[BROKER], "backend": os.environ[BROKER]})  # type: ignore[no-untyped-call]
-app.conf.update(celery_options(Workspace.load().settings.dagster))
+app = make_app({"broker": broker_url(), "backend": broker_url()})  # type: ignore[no-untyped-call]
+app.conf.update(celery_options(_workspace.settings.dagster))
 execute_plan = create_task(app)  # type: ignore[no-untyped-call]

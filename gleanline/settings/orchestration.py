@@ -17,6 +17,7 @@ class DagsterSettings(Section):
     watch_seconds: Annotated[int, Meta(ge=1)] = 300
     retries: Annotated[int, Meta(ge=0)] = 3
     retry_seconds: Annotated[float, Meta(ge=0)] = 10  # before the first retry; later waits grow
+    max_run_hours: Annotated[float, Meta(gt=0, le=10_000)] = 12  # after which a run is taken to hang
     coverage_drop: Annotated[float, Meta(ge=0, le=100)] = 5  # percentage points that one scan may lose
     external_assets: bool = False
     viewer_url: str = ""  # where people reach the viewer, if not where `gleanline up` serves it

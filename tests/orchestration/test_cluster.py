@@ -7,14 +7,18 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import dagster as dg
+import pytest
 import sqlalchemy as sa
 import yaml
 
+from gleanline.errors import GleanlineError
+from gleanline.orchestration.cluster import check_cluster
 from gleanline.settings import read_settings
 from tests.orchestration.processes import kill, module, started, wait_for
 from tests.support.servers import free_port, require
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
+SERVICES = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
 SETTINGS = """
 [repository]
 url = "${GLEANLINE_REPOSITORY}"
@@ -27,7 +31,7 @@ shards = 2
 """
 
 
-def test_a_harvest_outlives_a_worker_killed_in_mid_step(estate, postgres, monkeypatch):
+def test_a_harvest_outlives_a_worker_killed_in_mid_step(estate, postgres, monkeypatch, capfd):
     views = {f"v{n}.sql": f"CREATE VIEW v{n} AS SELECT a FROM t" for n in range(20)}
     estate.write({"t.sql": "CREATE TABLE t (a int)", **views}).configure(SETTINGS)
     shutil.copy(DEPLOY / "dagster.yaml", estate.folder)
@@ -42,7 +46,7 @@ def test_a_harvest_outlives_a_worker_killed_in_mid_step(estate, postgres, monkey
         stack.enter_context(started(*redis, "--requirepass", "test-only-R3d", **where))
         instance = stack.enter_context(dg.DagsterInstance.from_config(str(estate.folder)))
         repository = stack.enter_context(estate.repository())
-        celery = "celery", "-A", "gleanline.orchestration.worker", "worker", "--concurrency", 1, "--without-mingle"
+        celery = *SERVICES["worker"]["command"], "--concurrency", 1, "--without-mingle"
         workers = {name: stack.enter_context(module(*celery, "-n", name, **where)) for name in ("a@test", "b@test")}
 
         def steps():
@@ -64,16 +68,32 @@ def test_a_harvest_outlives_a_worker_killed_in_mid_step(estate, postgres, monkey
         assert run.wait(400) == 0
         assert {worker for key, worker in steps() if key == step} == {victim, *workers}
         assert estate.flows() == {f"t.a -> v{n}.a" for n in range(20)}
-        assert "test-only" not in repr(instance.all_logs(instance.get_runs()[0].run_id))
+        (stored,) = instance.get_runs()
+        kept = stored, instance.get_job_snapshot(stored.job_snapshot_id), *instance.all_logs(stored.run_id)
+        shown = "".join([*map(dg.serialize_value, kept), *capfd.readouterr()])
+        assert "redis://:**@" in shown and "test-only" not in shown and postgres.password not in shown
+
+
+def test_a_wrong_broker_is_named_without_its_password(estate, monkeypatch):
+    workspace = estate.configure(SETTINGS).workspace
+    wrong = {
+        "": "Set GLEANLINE_BROKER",
+        "redis://:test-only/a@127.0.0.1": "percent-encoded",
+        f"redis://:test-only@127.0.0.1:{free_port()}": "Start it",
+    }
+    for url, remedy in wrong.items():
+        monkeypatch.setenv("GLEANLINE_BROKER", url)
+        with pytest.raises(GleanlineError, match=remedy) as refusal:
+            check_cluster(workspace)
+        assert "test-only" not in str(refusal.value)
 
 
 def test_the_compose_file_gives_each_service_what_the_settings_use():
-    services = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
     settings = read_settings(DEPLOY / "gleanline.toml")
     storage = yaml.safe_load((DEPLOY / "dagster.yaml").read_text())["storage"]["postgres"]["postgres_url"]["env"]
     used = {storage, "GLEANLINE_BROKER", settings.repository.url.strip("${}"), settings.neo4j.password.strip("${}")}
     for name in ("webserver", "daemon", "worker", "viewer"):
-        assert services[name]["environment"].keys() == used
-    assert all(port.startswith("127.0.0.1:") for service in services.values() for port in service.get("ports", ()))
+        assert SERVICES[name]["environment"].keys() == used
+    assert all(port.startswith("127.0.0.1:") for service in SERVICES.values() for port in service.get("ports", ()))
     extras = tomllib.loads((DEPLOY.parent / "pyproject.toml").read_text())["project"]["optional-dependencies"]
     assert {"cluster", "postgresql"} <= extras.keys()

@@ -73,6 +73,7 @@ def test_the_ui_launches_a_harvest_and_the_daemon_fires_a_schedule(estate):
             scheduled = wait_for(lambda: finished("harvest_source_timed"))[-1]
             assert scheduled.is_success
             assert scheduled.tags["dagster/schedule_name"] == "harvest_source_timed_schedule"
+            assert scheduled.tags["dagster/max_runtime"] == run.tags["dagster/max_runtime"] == str(12 * 3600)
 
         members = family(up)
         listening = [c for m in members if m.is_running() for c in m.net_connections() if c.status == "LISTEN"]
