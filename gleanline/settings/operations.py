@@ -17,6 +17,7 @@ class LogSettings(Section):
 
     url: str = ""
     table: str = ""  # a log table that has another name
+    folders: list[str] = []  # of the catalog; by default, all
     path: str = ""  # a file or a folder
     timezone: str = ""  # of the machine that wrote the log; by default, this one's
     day_first: bool | None = None  # in the dates of files

@@ -2,13 +2,15 @@
 
 import pytest
 
+from gleanline.operations.runs.loads import stale
 from tests.operations.logs import GUIDS, guid_of, harvest, history, outcomes, run, text
 
 VERSION = "F2CD0AEC-ECBB-566E-AEA0-730BFBE80BEC"
 VIEWS = f"""
 CREATE SCHEMA catalog; SET search_path = catalog;
 CREATE TABLE executions (execution_id bigint, project_name text, package_name text, project_lsn bigint, status int,
-    created_time timestamptz, start_time timestamptz, end_time timestamptz, machine_name text, executed_as_name text);
+    created_time timestamptz, start_time timestamptz, end_time timestamptz, machine_name text, executed_as_name text,
+    folder_name text);
 CREATE TABLE event_messages (event_message_id bigserial, operation_id bigint, message_time timestamptz,
     message_type smallint, message text, package_name text, event_name text, message_source_name text,
     message_source_id text, message_code int);
@@ -31,10 +33,10 @@ class Catalog:
     def execute(self, sql, *values):
         self.server.execute(self.database, sql, values or None)
 
-    def create(self, day, status=2, package="LoadSales.dtsx", version=7):
+    def create(self, day, status=2, package="LoadSales.dtsx", version=7, folder="Prod"):
         at = f"2026-03-{day} 16:00:00+02"
-        sql = "INSERT INTO catalog.executions VALUES (%s, 'Etl', %s, %s, %s, %s, %s, NULL, 'ETL01', 'etl')"
-        self.execute(sql, day, package, version, status, at, at)
+        sql = "INSERT INTO catalog.executions VALUES (%s, 'Etl', %s, %s, %s, %s, %s, NULL, 'ETL01', 'etl', %s)"
+        self.execute(sql, day, package, version, status, at, at, folder)
 
     def finish(self, day, status):
         sql = "UPDATE catalog.executions SET status = %s, end_time = start_time + '30 s' WHERE execution_id = %s"
@@ -89,6 +91,18 @@ def test_executions_are_followed_to_their_end_and_outlive_the_clean_up(example, 
         ]
         assert found.version(failed)[1:] == (VERSION, 1, "logged")
         assert found.version(good).basis == "harvested after the run"
+
+
+@pytest.mark.parametrize(("folders", "days", "failed"), [([], [20, 21], {"Prod/Etl"}), (["test"], [21], set())])
+def test_a_success_in_one_folder_does_not_hide_a_failure_in_another(example, catalog, folders, days, failed):
+    for day, folder, status in ((20, "Prod", 4), (21, "Test", 7)):
+        catalog.create(day, folder=folder)
+        catalog.say(day, "OnWarning", "Load facts", "slow", 110)
+        catalog.finish(day, status)
+    harvest(example, url=catalog.url, folders=folders)
+    assert [day for day, *_ in outcomes(example)] == days
+    with history(example) as found:
+        assert {one.run.stored.project for one in stale(found)} == failed
 
 
 def test_a_child_package_has_its_own_run(example, catalog):

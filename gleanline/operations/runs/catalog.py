@@ -32,7 +32,7 @@ def _view(name: str, columns: str) -> sa.TableClause:
 _EXECUTIONS = _view(
     "executions",
     "execution_id created_time package_name project_name project_lsn status start_time end_time machine_name "
-    "executed_as_name",
+    "executed_as_name folder_name",
 )
 _MESSAGES = _view(
     "event_messages",
@@ -67,8 +67,10 @@ def has_catalog(inspector: sa.Inspector) -> bool:
 
 
 class Catalog:
-    def __init__(self, log: Log, connection: sa.Connection, zone: tzinfo | None) -> None:
+    def __init__(self, log: Log, connection: sa.Connection, zone: tzinfo | None, folders: Sequence[str]) -> None:
         self._log, self._connection, self._zone = log, connection, zone
+        wanted = sa.func.lower(_EXECUTIONS.c.folder_name).in_([folder.lower() for folder in folders])
+        self._wanted = sa.select(_EXECUTIONS).where(wanted) if folders else sa.select(_EXECUTIONS)
         # Only the deployed version of a project can be seen, so only its runs get a version from here.
         deployed = sa.select(_PROJECTS.c.object_version_lsn, *_PACKAGES.c[1:]).join_from(
             _PROJECTS, _PACKAGES, _PROJECTS.c.project_id == _PACKAGES.c.project_id
@@ -100,7 +102,7 @@ class Catalog:
                 now = datetime.now(UTC).replace(tzinfo=None)
                 batch.append((Execution(key, number), Event(END, "", "", "", "", now, now, LOST, "")))
         stream.add(batch, {"open": dict(waiting)})
-        for found, mark in new_rows(stream, self._connection, sa.select(_EXECUTIONS), fixed=4):
+        for found, mark in new_rows(stream, self._connection, self._wanted, fixed=4):
             batch = [event for row in found for event in self._progress(row, waiting)]
             stream.add(batch, mark | {"open": dict(waiting)})
 
@@ -145,13 +147,13 @@ class Catalog:
         return {row.execution_id: self._known(row) for row in self._rows({row[1] for row in rows})}
 
     def _rows(self, numbers: Iterable[int]) -> list[Any]:
-        queries = (sa.select(_EXECUTIONS).where(_EXECUTIONS.c.execution_id.in_(ids)) for ids in chunks(numbers))
+        queries = (self._wanted.where(_EXECUTIONS.c.execution_id.in_(ids)) for ids in chunks(numbers))
         return [row for query in queries for row in self._connection.execute(query)]
 
     def _known(self, row: Any) -> _Known:
         package, version = self._deployed.get((row.project_lsn, row.package_name.casefold()), ("", ""))
         key = ident(row.execution_id, to_utc(row.created_time, self._zone), row.project_name, row.package_name)
-        execution = Execution(key, str(row.execution_id), row.project_name or "", version)
+        execution = Execution(key, str(row.execution_id), f"{row.folder_name}/{row.project_name}", version)
         return _Known(execution, _stem(row.package_name), package, row.machine_name or "", row.executed_as_name or "")
 
 

@@ -40,7 +40,7 @@ class Event(NamedTuple):
 class Execution(NamedTuple):
     id: int
     reference: str
-    project: str = ""
+    project: str = ""  # in the catalog, as folder/project
     version_guid: str = ""
 
     @classmethod

@@ -43,6 +43,6 @@ def _read(workspace: Workspace, log: Log, settings: LogSettings) -> None:
         if not (tables or catalog):
             raise InputError("this login sees no sysssislog, sysdtslog90 or catalog.executions in that database")
         if catalog:
-            Catalog(log, server.connection, zone).read()
+            Catalog(log, server.connection, zone, settings.folders).read()
         for schema, table in tables:
             read_table(log, server.connection, schema, table, zone)

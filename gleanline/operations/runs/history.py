@@ -50,6 +50,7 @@ class Run:
             "warnings": stored.warnings,
             "execution": stored.reference,
             "log": stored.log,
+            "project": stored.project,
             "computer": stored.computer,
             "operator": stored.operator_name,
             "error": stored.error,
@@ -110,12 +111,26 @@ class History:
 
     def latest_of_each(self, *conditions: Condition, limit: int) -> Iterator[Run]:
         """The latest runs of each package, newest first."""
+        for ids in self._packages():
+            yield from self.runs(self.of_logged(ids), *conditions, limit=limit)
+
+    def last_of_each_deployment(self) -> Iterable[Run]:
+        """A package can be in several folders of the catalog. Its success in Test must not hide its failure in Prod."""
+        last: dict[int, Run] = {}
+        for ids in self._packages():
+            projects = {key: self.ties.logged[key].project for key in ids}
+            for deployment in sorted(set(projects.values()) - {""}) or [""]:
+                own = [key for key, project in projects.items() if project in (deployment, "")]
+                last |= {run.stored.id: run for run in self.runs(self.of_logged(own), self.over(), limit=1)}
+        return last.values()
+
+    def _packages(self) -> Iterable[list[int]]:
+        """For each package, the ways in which the logs name it."""
         keys = defaultdict(list)
         for key, row in self.ties.logged.items():
             node = self.ties.nodes.get(key)
             keys[node.id if node else (row.name.casefold(), row.project, row.env)].append(key)
-        for ids in keys.values():
-            yield from self.runs(self.of_logged(ids), *conditions, limit=limit)
+        return keys.values()
 
     def since(self, moment: datetime) -> Condition:
         return runs.c.started >= to_utc(moment, None)

@@ -118,8 +118,7 @@ def _states(
 
 def latest_trouble(history: History) -> list[Run]:
     """The last finished run of each package, where anything in it went wrong."""
-    last = history.latest_of_each(history.over(), limit=1)
-    return [run for run in last if run.outcome in BAD or run.stored.errors]
+    return [run for run in history.last_of_each_deployment() if run.outcome in BAD or run.stored.errors]
 
 
 def stale(history: History) -> Iterator[Stale]:

@@ -88,7 +88,7 @@ def _best(logged: Any, candidates: Iterable[Node]) -> Node | None:
     found = list(
         {node.id: node for node in candidates if node.env == logged.env or "" in (node.env, logged.env)}.values()
     )
-    name, project = logged.name.casefold(), logged.project.casefold()
+    name, project = logged.name.casefold(), logged.project.rpartition("/")[2].casefold()
 
     def by_file(node: Node) -> bool:
         return bool(node.object.casefold() == name)
