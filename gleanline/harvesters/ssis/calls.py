@@ -74,7 +74,7 @@ def is_reached(task: Task) -> bool:
         if not more:
             break
         names.update(text for variable in more for text in (variable.name, variable.guid))
-    for manager in run.package.managers + run.project.managers:
+    for manager in run.managers:
         is_set = any(key.startswith(f"connection|{manager.name}|".casefold()) for key in keys)
         if is_set or _mentions(" ".join(manager.expressions.values()), names):
             names |= {manager.guid, f"ConnectionManagers[{manager.name}]"}

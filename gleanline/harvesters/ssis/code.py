@@ -22,7 +22,13 @@ class Code:
     """`files` holds a script's source files, each after a line with its name. Names lose case and underscores."""
 
     def __init__(self, files: str) -> None:
-        self.text = _COMMENT.sub("", "\n".join(file for file in _FILE_NAME.split(files) if not _GENERATED.match(file)))
+        self._files = files
+
+    @cached_property
+    def text(self) -> str:
+        """What the author wrote, without comments."""
+        own = [file for file in _FILE_NAME.split(self._files) if not _GENERATED.match(file)]
+        return _COMMENT.sub("", "\n".join(own))
 
     @cached_property
     def assignments(self) -> dict[str, list[str]]:

@@ -42,9 +42,9 @@ _MANAGER_NAME = re.compile(r"ConnectionManagers\[(.*)\]")
 
 
 def read_pipeline(element: _Element) -> Pipeline:
-    paths = {path.get("endId", ""): path.get("startId", "") for path in element.iterfind("paths/path")}
+    paths = {path.get("endId", ""): path.get("startId", "") for path in element.iter("path")}
     attached = set(paths.values())
-    components = [_component(found, attached) for found in element.iterfind("components/component")]
+    components = [_component(found, attached) for found in element.iter("component")]
     owners = {port.id: component for component in components for port in component.outputs}
     feeding = {c: [owners[paths[port.id]] for port in c.inputs if paths.get(port.id) in owners] for c in components}
     return Pipeline(in_order(components, feeding), paths)
@@ -59,8 +59,10 @@ def manager_names(document: _Element) -> dict[str, str]:
 def sql_type(element: _Element) -> str:
     """A column's type as SQL Server spells it."""
     spelling = _SQL_TYPES.get(element.get("dataType", "").lower().removeprefix("dt_"), "")
-    if "{" in spelling:
-        return spelling.format_map({size: element.get(size, "0") for size in ("length", "precision", "scale")})
+    if "{length}" in spelling:
+        return spelling.format(length=element.get("length", "0"))
+    if "{scale}" in spelling:
+        return spelling.format(precision=element.get("precision", "0"), scale=element.get("scale", "0"))
     return spelling
 
 
@@ -123,13 +125,13 @@ def _port(element: _Element) -> Port:
 
 
 def _column(element: _Element, externals: dict[str, External]) -> PipeColumn:
-    get = element.get
+    get, key = element.get, _id(element)
     external = externals.get(get("externalMetadataColumnId", ""))
     sort_key = (get("sortKeyPosition") or get("cachedSortKeyPosition", "")).lstrip("-")
     return PipeColumn(
-        _id(element),
+        key,
         get("name") or get("cachedName", ""),
-        get("lineageId") or _id(element),
+        get("lineageId") or key,
         external.name if external else "",
         _own_properties(element),
         get("usageType") == "readWrite",

@@ -1,7 +1,8 @@
 """Reads the control flow of formats 2, 3, 6 and 8, and the files that a project shares among its packages."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
@@ -19,6 +20,13 @@ _OUTCOMES = {"0": "success", "1": "failure", "2": "completion"}
 # Packages number types as OLE Automation does, and projects as .NET does.
 _VARIANT_TYPES = {"11": bool, **dict.fromkeys("2 3 16 17 18 19 20 21".split(), int), "13": None, "0": None}
 _DOTNET_TYPES = {"3": bool, **dict.fromkeys("5 6 7 8 9 10 11 12".split(), int)}
+_PROPERTY, _NAME = f"{DTS}Property", f"{DTS}Name"
+_MEMBERS = (
+    "Configuration ConnectionManager EventHandler Executable ForEachEnumerator ForEachVariableMapping ObjectData "
+    "PackageParameter PrecedenceConstraint PropertyExpression Variable"
+).split()
+_MEMBER_TAGS = {f"{DTS}{tag}{plural}": tag for tag in _MEMBERS for plural in ("", "s")}
+Members = dict[str, list[_Element]]
 Item = TypeVar("Item")
 
 
@@ -26,21 +34,20 @@ def read_package(root: _Element) -> Package:
     refuse_encrypted(root)
     if root.tag != f"{DTS}Executable":
         raise InputError(f"it is not an Integration Services package: its root element is {local(root.tag)}")
-    executable = _executable(root)
-    configurations = []
-    if is_true(executable.properties.get("EnableConfig")):
-        for element in _members(root, "Configuration"):
-            found = _properties(element)
-            configurations.append(
-                Configuration(
-                    found.get("ObjectName", ""),
-                    found.get("ConfigurationType", "0"),
-                    found.get("ConfigurationString", ""),
-                    found.get("ConfigurationVariable", ""),
-                )
-            )
-    managers = [read_manager(found) for found in _members(root, "ConnectionManager")]
-    return Package(executable, managers, configurations, root)
+    executable, members = _executable(root), _members(root)
+    enabled = members["Configuration"] if is_true(executable.properties.get("EnableConfig")) else []
+    managers = [read_manager(found) for found in members["ConnectionManager"]]
+    return Package(executable, managers, [_configuration(found) for found in enabled], root)
+
+
+def _configuration(element: _Element) -> Configuration:
+    found = _properties(element)
+    return Configuration(
+        found.get("ObjectName", ""),
+        found.get("ConfigurationType", "0"),
+        found.get("ConfigurationString", ""),
+        found.get("ConfigurationVariable", ""),
+    )
 
 
 def refuse_encrypted(root: _Element) -> None:
@@ -52,11 +59,11 @@ def refuse_encrypted(root: _Element) -> None:
 
 
 def read_manager(element: _Element) -> Manager:
-    own = _properties(element)
-    text = _connection_string(element.find(f"{DTS}ObjectData/*"))
+    own, members = _properties(element), _members(element)
+    text = _connection_string(_settings(members))
     columns = [field_name(_properties(column).get("ObjectName", "")) for column in element.iter(f"{DTS}FlatFileColumn")]
     kind = own.get("CreationName", "").upper()
-    return Manager(own.get("ObjectName", ""), own.get("DTSID", ""), kind, text, _expressions(element), columns)
+    return Manager(own.get("ObjectName", ""), own.get("DTSID", ""), kind, text, _expressions(members), columns)
 
 
 def _connection_string(settings: _Element | None) -> str:
@@ -95,6 +102,8 @@ def is_true(text: object) -> bool:
 
 
 def in_order(items: Sequence[Item], before: Mapping[Item, Sequence[Item]]) -> list[Item]:
+    if not any(before.values()):
+        return list(items)
     try:
         return list(TopologicalSorter({item: before.get(item, ()) for item in items}).static_order())
     except CycleError:
@@ -104,44 +113,52 @@ def in_order(items: Sequence[Item], before: Mapping[Item, Sequence[Item]]) -> li
 def _properties(element: _Element) -> dict[str, str]:
     """Formats 2 and 3 hold in `Property` elements what later ones hold in attributes."""
     found = attributes(element)
-    for child in element.iterchildren(f"{DTS}Property"):
-        found[child.get(f"{DTS}Name", "")] = child.text or ""
+    for child in element.iterchildren(_PROPERTY):
+        found[child.get(_NAME, "")] = child.text or ""
     return found
 
 
-def _members(element: _Element, tag: str) -> Iterator[_Element]:
-    """Formats 6 and 8 wrap each list in an element of its own."""
-    for child in element.iterchildren(f"{DTS}{tag}", f"{DTS}{tag}s"):
-        yield from [child] if child.tag == f"{DTS}{tag}" else child.iterchildren(f"{DTS}{tag}")
+def _members(element: _Element) -> Members:
+    """An element's children by tag. Formats 6 and 8 wrap each list in an element of its own, which is looked into."""
+    members: Members = defaultdict(list)
+    for child in element.iterchildren(*_MEMBER_TAGS):
+        tag = _MEMBER_TAGS[str(child.tag)]
+        members[tag] += [child] if child.tag == DTS + tag else child.iterchildren(DTS + tag)
+    return members
 
 
-def _expressions(element: _Element) -> dict[str, str]:
-    found = element.iterchildren(f"{DTS}PropertyExpression")
-    return {child.get(f"{DTS}Name", ""): child.text for child in found if child.text}
+def _expressions(members: Members) -> dict[str, str]:
+    return {child.get(_NAME, ""): child.text for child in members["PropertyExpression"] if child.text}
+
+
+def _settings(members: Members) -> _Element | None:
+    """What a task, an enumerator or a connection manager saves in its own terms."""
+    return next((inner for holder in members["ObjectData"] for inner in holder), None)
 
 
 def _executable(element: _Element) -> Executable:
-    found = _properties(element)
+    found, members = _properties(element), _members(element)
     kind = found.get("ExecutableType") or found.get("CreationName", "")
     name = found.get("EventName") or found.get("ObjectName") or "Unnamed"
-    node = Executable(name, kind.partition(",")[0], element.sourceline or 0, found, _expressions(element))
-    node.data = element.find(f"{DTS}ObjectData/*")
-    node.variables = [_package_variable(v) for tag in ("PackageParameter", "Variable") for v in _members(element, tag)]
-    node.children = _ordered([_executable(child) for child in _members(element, "Executable")], element)
-    node.handlers = [_executable(handler) for handler in _members(element, "EventHandler")]
+    node = Executable(name, kind.partition(",")[0], element.sourceline or 0, found, _expressions(members))
+    node.data = _settings(members)
+    node.variables = [_package_variable(variable) for variable in members["PackageParameter"] + members["Variable"]]
+    if children := [_executable(child) for child in members["Executable"]]:
+        node.children = _ordered(children, members["PrecedenceConstraint"])
+    node.handlers = [_executable(handler) for handler in members["EventHandler"]]
     for handler in node.handlers:
         handler.kind = "EventHandler"
-    if (enumerator := element.find(f"{DTS}ForEachEnumerator")) is not None:
+    for enumerator in members["ForEachEnumerator"]:
         node.enumerator = _executable(enumerator)
-        for mapping in map(_properties, _members(element, "ForEachVariableMapping")):
-            position = mapping.get("ValueIndex", "0")
-            node.mappings[mapping.get("VariableName", "")] = int(position) if position.isdecimal() else 0
+    for mapping in map(_properties, members["ForEachVariableMapping"]):
+        position = mapping.get("ValueIndex", "0")
+        node.mappings[mapping.get("VariableName", "")] = int(position) if position.isdecimal() else 0
     return node
 
 
-def _ordered(children: list[Executable], container: _Element) -> list[Executable]:
+def _ordered(children: list[Executable], constraints: list[_Element]) -> list[Executable]:
     known = {child.properties.get(key): child for child in children for key in ("DTSID", "refId")}
-    for element in _members(container, "PrecedenceConstraint"):
+    for element in constraints:
         found = _properties(element)
         for end in map(attributes, element.iterchildren(f"{DTS}Executable")):
             found["From" if is_true(end.get("IsFrom")) else "To"] = end.get("IDREF", "")
@@ -154,7 +171,7 @@ def _ordered(children: list[Executable], container: _Element) -> list[Executable
 
 
 def _package_variable(element: _Element) -> Variable:
-    found, holder = _properties(element), element.find(f"{DTS}VariableValue")
+    found, holder = _properties(element), next(element.iterchildren(f"{DTS}VariableValue"), None)
     if holder is None:
         text, code = found.get("ParameterValue", ""), found.get("DataType", "8")
     else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -41,10 +42,14 @@ class Run:
     caches: dict[Manager, dict[str, Value]] = field(default_factory=dict)
     reads: list[tuple[Variable, Value]] = field(default_factory=list)
 
+    @cached_property
+    def managers(self) -> list[Manager]:
+        return self.package.managers + self.project.managers
+
     def manager(self, key: str, name: str = "") -> Manager | None:
-        managers = self.package.managers + self.project.managers
-        by_id = [manager for manager in managers if key and manager.guid.casefold() == key.casefold()]
-        by_name = [manager for manager in by_id or managers if manager.name == (name or key)]
+        folded = key.casefold()
+        by_id = [manager for manager in self.managers if key and manager.guid.casefold() == folded]
+        by_name = [manager for manager in by_id or self.managers if manager.name == (name or key)]
         return next(iter(by_name or by_id), None)  # a .conmgr that was copied keeps its id
 
 
@@ -121,6 +126,8 @@ class Task:
     def property(self, name: str, saved: str = "", owner: Manager | Executable | None = None) -> Value:
         """A property of the task, or of a connection manager or an enumerator, as it is when the task runs."""
         owner = owner or self.node
+        if not (owner.expressions or self.run.overrides or self.run.configured):
+            return Value(saved)
         where = f"connection|{owner.name}" if isinstance(owner, Manager) else f"task|{self.path}"
         key = f"{where}|{name}".casefold()
         expression = next((text for found, text in owner.expressions.items() if found.lower() == name.lower()), "")

@@ -21,9 +21,9 @@ _DATABASE_KINDS = ("OLEDB", "ADO", "ODBC")
 def follow_script_task(task: Task, data: _Element) -> None:
     task.gap("opaque-script", "it is a script, whose reads and writes are seen only where it holds whole SQL", LINK)
     files = [item for item in data.iter("ProjectItem") if _is_source(item.get("Name", ""))]
-    code = Code("\n".join(str(text) for item in files for text in item.itertext()))
-    named = [one for one in task.run.package.managers + task.run.project.managers if f'"{one.name}"' in code.text]
-    results = [Value(sources=(Pick(rows, 0, optional=True),)) for rows in _run_statements(task, code, named)]
+    text = "\n".join(str(piece) for item in files for piece in item.itertext())
+    named = [manager for manager in task.run.managers if f'"{manager.name}"' in text]
+    results = [Value(sources=(Pick(rows, 0, optional=True),)) for rows in _run_statements(task, Code(text), named)]
     settings = [attributes(element) for element in (data, *data)]
     read = [task.variable(name) for own in settings for name in _listed(own.get("ReadOnlyVariables", ""))]
     for name in (name for own in settings for name in _listed(own.get("ReadWriteVariables", ""))):

@@ -88,7 +88,7 @@ def _file_system(task: Task, data: _Element) -> None:
 
 def _columns_of(task: Task, file: Ref) -> list[str]:
     """The columns that a flat file connection gives to a file of this name."""
-    for manager in task.run.package.managers + task.run.project.managers:
+    for manager in task.run.managers:
         if manager.columns and file_ref(manager.text).name.lower() == file.name.lower():
             return manager.columns
     return []
