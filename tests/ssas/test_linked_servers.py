@@ -30,7 +30,7 @@ def test_the_result_is_written_by_position_also_from_dynamic_sql(estate):
         estate,
         f"""{LINK}CREATE TABLE dbo.Extract (Colour nvarchar(20), Cost money, Net money)\nGO
         CREATE PROCEDURE dbo.Pull @day nvarchar(8) AS
-        EXEC ('INSERT dbo.Extract SELECT * FROM OPENQUERY(CUBES, ''SELECT {{Measures.Cost, Measures.Revenue}} ON COLUMNS,
+        EXEC ('INSERT dbo.Extract SELECT * FROM OPENQUERY(CUBES, ''SELECT {{Measures.Cost, Measures.Revenue}} ON 0,
             NON EMPTY [Item].[Colour].Children ON ROWS FROM Sales WHERE [Order Date].[Day].&[' + @day + ']'')')""",
     )
     assert {flow for flow in estate.flows() if "-> Extract" in flow} == {

@@ -111,3 +111,12 @@ def test_dax_over_a_cube_reaches_its_attributes_and_measures(estate):
     }
     assert "Item.Brand" in sources(estate, "Main", "filter")
     assert codes(estate) == []
+
+
+def test_a_parameters_level_is_marked_as_having_no_source(estate):
+    query = """WITH MEMBER Measures.Depth AS [Item].[Brand].CURRENTMEMBER.LEVEL.ORDINAL
+    SELECT {Measures.Depth, Measures.Cost} ON 0, [Item].[Brand].ALLMEMBERS ON 1 FROM Sales"""
+    columns = {name: described("Measure", f"[Measures].[{name}]") for name in ("Depth", "Cost")} | {"Now": "=Now()"}
+    estate.write({"R.rdl": report(dataset("Main", query, columns), OLAP)}).harvest()
+    with estate.snapshot() as snapshot:
+        assert {node.column for node in snapshot.nodes().values() if "filled" in node.attributes} == {"Depth", "Now"}

@@ -145,7 +145,7 @@ def test_items_use_fields_and_open_other_reports(estate):
     ("provider", "code"), [("System.Data.DataSet", "no-query"), ("SHAREPOINTLIST", "unsupported-source")]
 )
 def test_rows_from_elsewhere_leave_a_gap(estate, provider, code):
-    estate.write({"R.rdlc": report(dataset("Main", "/* Local Query */", {"A": "A"}), embedded("", provider))}).harvest()
+    estate.write({"R.rdlc": report(dataset("Main", "Lists", {"A": "A"}), embedded("", provider))}).harvest()
     assert (estate.flows(), codes(estate)) == (set(), [code])
 
 

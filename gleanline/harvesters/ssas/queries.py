@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from gleanline.harvesters.ssas.dmx import is_dmx, read_dmx_query
+from gleanline.harvesters.ssas.mdx.mentions import Finder
 from gleanline.harvesters.ssas.mdx.queries import read_mdx_query
 from gleanline.harvesters.ssas.mdx.results import held_by, result_columns
-from gleanline.harvesters.ssas.mdx.statements import parse_query
-from gleanline.harvesters.ssas.mdx.syntax import UNKNOWN, Parser
+from gleanline.harvesters.ssas.mdx.statements import Query, parse_query
+from gleanline.harvesters.ssas.mdx.syntax import UNKNOWN, Name, Parser
 from gleanline.harvesters.tabular.queries import read_dax_query
 from gleanline.harvesters.tabular.tokens import UnreadableError
 from gleanline.plugins import Connection, Field, InputError, Pick, Rows, Scope, parse_xml
@@ -45,6 +46,21 @@ def read_olap_query(
     for column in (column for column, held in fields.items() if held is None):
         scope.gap("unknown-column", f"the column {column[:200]} names no measure or level", line=line)
     return read_mdx_query(scope, _with_parameters(text), connection, fields, line)
+
+
+def sourceless_columns(text: str, columns: Sequence[str]) -> list[str]:
+    """The columns of an MDX query that hold its own members, where those take no measure's or attribute's value."""
+    held = {column: held_by(*_described(column)) for column in columns if "[Measures]" in column}
+    try:
+        query = parse_query(text) if held else Query()
+    except (UnreadableError, RecursionError):
+        return []
+    finder = Finder(query.cube)
+    for definition in query.definitions:
+        finder.define(finder.relative(definition), definition.node)
+    behind = {column: finder.find([Name(found.parts)]) for column, found in held.items() if found}
+    empty = [column for column, mentions in behind.items() if all(found.role == "filter" for found in mentions)]
+    return [] if finder.problems else empty
 
 
 def looks_like_olap(text: str, columns: Sequence[str] = ()) -> bool:

@@ -1,61 +1,18 @@
 """Datasets: their fields, from a query of their own or from a shared dataset."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lxml.etree import _Element
 from msgspec.structs import replace
 
-from gleanline.harvesters.ssas.columns import column, mark_filled, store
+from gleanline.harvesters.ssas.columns import mark_filled, store
 from gleanline.harvesters.ssas.elements import each, first, text
-from gleanline.harvesters.ssrs.expressions import Terms, read_expression, references
+from gleanline.harvesters.ssrs.expressions import Terms, is_expression, read_expression, references
+from gleanline.harvesters.ssrs.fields import cached_types, columns_of, fields_of, formulas_of
 from gleanline.harvesters.ssrs.library import DataSource, Library, last_name
 from gleanline.harvesters.ssrs.parameters import Parameters
-from gleanline.harvesters.ssrs.queries import Query, arguments
-from gleanline.plugins import Column, Facts, Field, Pick, Ref, Rows, Scope
-
-# A field keeps a .NET type, so each stands for the widest SQL Server type that is read as it.
-_TYPES = {
-    "System.Boolean": "bit",
-    "System.Byte": "tinyint",
-    "System.Int16": "smallint",
-    "System.Int32": "int",
-    "System.Int64": "bigint",
-    "System.Single": "real",
-    "System.Double": "float",
-    "System.Decimal": "decimal",
-    "System.DateTime": "datetime2",
-    "System.DateTimeOffset": "datetimeoffset",
-    "System.TimeSpan": "time",
-    "System.Guid": "uniqueidentifier",
-    "System.Byte[]": "varbinary",
-    "System.String": "nvarchar",
-}
-
-
-def fields_of(dataset: _Element) -> dict[str, _Element]:
-    return {name: field for field in each(dataset, "Fields/*") if (name := field.get("Name"))}
-
-
-def describe_field(field: _Element, shown_in: Iterable[str]) -> Column:
-    described: dict[str, str] = {
-        "type": text(field, "TypeName").removeprefix("System."),
-        "formula": text(field, "Value"),
-        "shown_in": ", ".join(shown_in),
-    }
-    return column(field.get("Name", ""), described)
-
-
-def _wanted(fields: Iterable[_Element]) -> list[str]:
-    return list(dict.fromkeys(name for field in fields if (name := text(field, "DataField"))))
-
-
-def _find_source(library: Library, name: str, reference: str, embedded: _Element | None = None) -> DataSource:
-    if found := library.source(name, reference):
-        return found
-    if embedded is not None:
-        return DataSource.read(name, embedded)
-    return DataSource(last_name(reference) or name)
+from gleanline.harvesters.ssrs.queries import Query
+from gleanline.plugins import Facts, Field, Pick, Ref, Rows, Scope
 
 
 def interpret_shared(facts: Facts, root: _Element, ref: Ref, library: Library) -> Scope:
@@ -76,37 +33,32 @@ class Dataset:
 
     def interpret(self) -> None:
         scope, line = self.scope, self.element.sourceline
-        rows = self.read()
-        scope.write(scope.ref, rows, line=line)
-        if "<XmlData>" in text(self.element, "Query/CommandText"):
-            typed = [name for name, field in fields_of(self.element).items() if first(field, "Value") is None]
-            mark_filled(scope, typed, "typed into the report")
-        calculated = [(name, value) for name, f in fields_of(self.element).items() for value in each(f, "Value")]
-        stored = scope.read(scope.ref, line=line) if calculated else rows
-        for name, value in calculated:
-            terms = read_expression(scope, value)
-            sources, guessed = self._picks(self.element, stored, terms, value.sourceline)
-            store(
-                scope,
-                Field(name, sources, self._through_parameters(terms), value.text or "", guessed),
-                value.sourceline,
-            )
+        scope.write(scope.ref, self.read(), line=line)
+        for name, formula in formulas_of(self.element).items():
+            terms = read_expression(scope, formula)
+            field = self._calculate(name, formula, self.element, scope.read(scope.ref, line=line))
+            field.filters = self._through_parameters(terms)
+            store(scope, field, formula.sourceline)
+            if terms and not field.sources:
+                mark_filled(scope, [name], "computed from no column")
 
     def read(self) -> Rows:
         """The rows with the fields' names. A calculated field has no source in them."""
-        reference = text(self.element, "SharedDataSet/SharedDataSetReference")
-        own = fields_of(self.element)
-        if reference:
-            rows = self._read_shared(reference, _wanted(own.values()))
+        scope, dataset = self.scope, self.element
+        if reference := text(dataset, "SharedDataSet/SharedDataSetReference"):
+            rows = self._read_shared(reference)
         else:
-            rows = self._query(self.element, self.library, _wanted(own.values()), self.element)
-        named = self.scope.derive([] if rows is None else [rows], self._name(own, rows))
-        cached = [Column(name, {"type": _TYPES.get(text(field, "TypeName"), "")}) for name, field in own.items()]
-        self.scope.expects(named, [found for found in cached if found.attributes["type"]], line=self.element.sourceline)
-        passed = each(self.element, "*/QueryParameters/*/Value") + each(self.element, "Query/CommandText")
-        conditions = [read_expression(self.scope, found) for found in passed if "Parameters" in (found.text or "")]
+            rows = self._query(dataset, self.library, columns_of(dataset))
+        named = scope.derive([] if rows is None else [rows], self._name(fields_of(dataset), rows))
+        scope.expects(named, cached_types(dataset), line=dataset.sourceline)
+        passed = each(dataset, "*/QueryParameters/*/Value") + each(dataset, "Query/CommandText")
+        conditions = [read_expression(scope, found) for found in passed if is_expression(found.text or "")]
         filters = [pick for terms in conditions for pick in self._through_parameters(terms)]
-        return self.scope.derive([named], keep=True, filters=filters + self._filters(self.element, named))
+        return scope.derive([named], keep=True, filters=filters + self._filters(dataset, named))
+
+    def _calculate(self, name: str, formula: _Element, dataset: _Element, siblings: Rows) -> Field:
+        sources, guessed = self._picks(dataset, siblings, read_expression(self.scope, formula), formula.sourceline)
+        return Field(name, sources, [], formula.text or "", guessed)
 
     def _name(self, fields: dict[str, _Element], rows: Rows | None) -> list[Field]:
         named = []
@@ -119,21 +71,46 @@ class Dataset:
                 named.append(Field(name, [Pick(rows, position, optional=True)], guessed=True))
         return named
 
-    def _query(self, dataset: _Element, library: Library, wanted: list[str], at: _Element) -> Rows | None:
-        query = first(dataset, "Query")
-        if query is None:
-            self.scope.gap("no-query", "it has no query", line=at.sourceline)
+    def _query(self, dataset: _Element, library: Library, wanted: list[str]) -> Rows | None:
+        """Run the query of this dataset, or of the shared one that it uses."""
+        element, command = first(dataset, "Query"), first(self.element, "Query/CommandText")
+        line = (self.element if command is None else command).sourceline
+        if element is None:
+            self.scope.gap("no-query", "it has no query", line=line)
             return None
+        query = Query(self.scope, element, self._source(element, library), wanted, self.parameters, line)
+        if query.is_supplied:
+            return self._read_supplied(query)
+        for how, columns in query.sourceless().items():
+            own = [name for name, field in fields_of(self.element).items() if text(field, "DataField") in columns]
+            mark_filled(self.scope, own, how)
+        return query.run()
+
+    def _source(self, query: _Element, library: Library) -> DataSource:
         name, reference, embedded = text(query, "DataSourceName"), text(query, "DataSourceReference"), None
         for source in each(self.report, "DataSources/*") if name else ():
             if source.get("Name", "").casefold() == name.casefold():
                 reference, embedded = text(source, "DataSourceReference"), first(source, "ConnectionProperties")
-        found = _find_source(library, name, reference, embedded)
-        command = first(at, "Query/CommandText")
-        line = (at if command is None else command).sourceline
-        return Query(self.scope, query, found, wanted, self.parameters, arguments(query), line).run()
+        if found := library.source(name, reference):
+            return found
+        return DataSource(last_name(reference) or name) if embedded is None else DataSource.read(name, embedded)
 
-    def _read_shared(self, reference: str, wanted: list[str]) -> Rows | None:
+    def _read_supplied(self, query: Query) -> Rows | None:
+        """An application can hand a report any rows. Most likely they are those that it was designed on."""
+        scope, info = self.scope, first(self.element, "DataSetInfo")
+        adapter = None if info is None else self.library.adapter(info)
+        if adapter is None:
+            remedy = "Join its fields to their sources with `gleanline link`."
+            scope.gap("no-query", "its rows are handed to it by an application", remedy, line=query.line)
+            return None
+        columns = {name: adapter.columns.get(name, name) for name in query.wanted}
+        rows = Query(scope, adapter.command, adapter.source, [*columns.values()], self.parameters, query.line).run()
+        if rows is None:
+            return None
+        fields = [Field(name, [Pick(rows, column)], guessed=True) for name, column in columns.items()]
+        return scope.derive([rows], fields, line=query.line)
+
+    def _read_shared(self, reference: str) -> Rows | None:
         """A report names the columns of the shared query or, for a calculated one, the shared field."""
         scope, line = self.scope, self.element.sourceline
         shared = self.library.dataset(self.element.get("Name", ""), reference)
@@ -144,17 +121,14 @@ class Dataset:
             scope.uses(self.library.ref(reference, "shared dataset"), "calls", line=line)
             return None
         scope.uses(shared.ref, "calls", line=line)
-        fields = fields_of(dataset)
-        columns = _wanted(fields.values())
+        fields, columns, wanted = fields_of(dataset), columns_of(dataset), columns_of(self.element)
         columns += [name for name in wanted if name not in columns and name not in fields]
-        rows = self._query(dataset, shared.library, columns, self.element)
+        rows = self._query(dataset, shared.library, columns)
         if rows is None:
             return None
         named = scope.derive([rows], self._name(fields, rows), line=line)
-        for name, field in fields.items():
-            for value in each(field, "Value"):
-                sources, guessed = self._picks(dataset, named, read_expression(scope, value), line)
-                named = scope.derive([named], [Field(name, sources, [], value.text or "", guessed)], keep=True)
+        for name, formula in formulas_of(dataset).items():
+            named = scope.derive([named], [self._calculate(name, formula, dataset, named)], keep=True)
         offered = [Field(name, [Pick(rows if name in columns else named, name)]) for name in wanted]
         return scope.derive([rows], offered, filters=self._filters(dataset, named), label=shared.ref.name, line=line)
 

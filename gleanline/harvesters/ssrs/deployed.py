@@ -8,7 +8,7 @@ from lxml.etree import _Element
 from gleanline.harvesters.ssas.elements import each, first, text
 from gleanline.harvesters.ssrs.catalog import Item, Type, resolve_path
 from gleanline.harvesters.ssrs.datasets import interpret_shared
-from gleanline.harvesters.ssrs.library import DataSource, SharedDataset, copy_key, dataset_ref, last_name
+from gleanline.harvesters.ssrs.library import Adapter, DataSource, SharedDataset, copy_key, dataset_ref, last_name
 from gleanline.harvesters.ssrs.models import interpret_model, model_ref
 from gleanline.harvesters.ssrs.parameters import Parameters
 from gleanline.harvesters.ssrs.queries import Query
@@ -50,6 +50,9 @@ class Deployed:
         found = self.item.filtered.get((reference, parameter))
         return None if found is None else [dataset_ref(self.ref(path, "report"), name) for path, name in found]
 
+    def adapter(self, info: _Element) -> Adapter | None:
+        return None
+
     def ref(self, reference: str, kind: str) -> Ref:
         folder = posixpath.dirname(resolve_path(self.item.path, reference))
         above, _, name = f"{self.item.server}{folder}".rstrip("/").rpartition("/")
@@ -61,9 +64,7 @@ def harvest_item(item: Item, facts: Facts) -> None:
     facts.rank(Rank.LIVE)
     if item.type == Type.MODEL:
         source = library.source("", "") or DataSource(last_name(item.path))
-        interpret_model(
-            facts, _definition(item), model_ref(last_name(item.path)), None, lambda key: source.connection()
-        )
+        interpret_model(facts, _definition(item), model_ref(last_name(item.path)), [], lambda key: source.connection())
     elif item.type == Type.SHARED_DATASET:
         root = _definition(item)
         scope = interpret_shared(facts, root, library.ref(item.path, "shared dataset"), library)
@@ -106,4 +107,4 @@ def _subscriptions(report: Scope, library: Deployed) -> None:
         source = _source(bound) if bound else DataSource(f"{report.ref.name} subscription")
         wanted = [text(field, "Name") for field in each(root, "Fields/*")]
         if (query := first(root, "Query")) is not None:
-            Query(scope, query, source, wanted, Parameters(root), [], 0).run()
+            Query(scope, query, source, wanted, Parameters(root), 0).run()

@@ -48,6 +48,14 @@ class SharedDataset(NamedTuple):
     library: Library  # in which its own data source is found
 
 
+class Adapter(NamedTuple):
+    """The query with which an application fills a table. `columns` gives its name for each of the table's."""
+
+    command: _Element
+    source: DataSource
+    columns: dict[str, str]
+
+
 class Library(Protocol):
     """`name` is the report's own name for a thing, and `reference` the name or path that it gives for it."""
 
@@ -57,6 +65,8 @@ class Library(Protocol):
 
     def filtered(self, reference: str, parameter: str) -> list[Ref] | None:
         """The datasets that a value passed to a report filters; None if the report is not found."""
+
+    def adapter(self, info: _Element) -> Adapter | None: ...
 
     def ref(self, reference: str, kind: str) -> Ref: ...
 

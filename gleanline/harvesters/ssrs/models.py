@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from lxml.etree import _Element
 
-from gleanline.harvesters.ssas.columns import column, store
+from gleanline.harvesters.ssas.columns import column, mark_filled, store
 from gleanline.harvesters.ssas.elements import each, first, tag, text
 from gleanline.harvesters.ssas.views import Bindings, View
 from gleanline.plugins import Choice, Connection, Facts, Field, InputError, Pick, Ref, Rows, Scope, Target, parse_xml
@@ -16,14 +16,13 @@ def model_ref(name: str) -> Ref:
 
 
 def interpret_model(
-    facts: Facts, root: _Element, ref: Ref, view: _Element | None, source: Callable[[str], Connection]
+    facts: Facts, root: _Element, ref: Ref, views: list[_Element], source: Callable[[str], Connection]
 ) -> Scope:
-    """A deployed model holds its data source view. In a project, that is `view`."""
+    """A deployed model holds its data source view. In a project, it is one of `views`."""
     if tag(root) != "SemanticModel":
         raise InputError(f"it holds a {tag(root)}, and not a report model")
     model = facts.declare(ref, [], {"description": text(root, "Description")})
-    view = next(iter(each(root, "DataSourceView")), view)
-    loaded = None if view is None else View(view)
+    loaded = _view_of(root, each(root, "DataSourceView") or views)
     entities = {found: Ref(ref.connection, ref.name, text(found, "Name"), "model") for found in each(root, ".//Entity")}
     aliases = model.declaration.aliases = {
         attribute.get("ID", "").casefold(): [Target(own, text(attribute, "Name"))]
@@ -49,6 +48,12 @@ def interpret_model(
     return model
 
 
+def _view_of(model: _Element, views: list[_Element]) -> View | None:
+    """A model does not name its view, so it is the one that has most of its tables."""
+    tables = [table.get("Name", "") for table in each(model, ".//Entity/Table")]
+    return max(map(View, views), key=lambda view: sum(bool(view.table(name)) for name in tables), default=None)
+
+
 def _attribute(attribute: _Element, entity: _Element, bindings: Bindings, aliases: dict[str, list[Target]]) -> Field:
     scope, name = bindings.scope, text(attribute, "Name")
     # An entity is bound to a table, or to the distinct values of one column.
@@ -61,6 +66,7 @@ def _attribute(attribute: _Element, entity: _Element, bindings: Bindings, aliase
     aggregates = text(attribute, "IsAggregate") == "true"
     if aggregates and not targets and (counted := bindings.table(table)):
         rows = scope.derive([bindings.rows(bindings.origin(counted))], [Field(name, aggregates=True)])
+        mark_filled(scope, [name], "a count of rows")
         return Field(name, [Pick(rows, 0)])
     return Field(name, [Pick(scope.read(target.ref), target.column) for target in targets], aggregates=aggregates)
 

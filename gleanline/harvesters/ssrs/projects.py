@@ -10,8 +10,9 @@ from lxml.etree import _Element
 from gleanline.harvesters.ssas.database import Database
 from gleanline.harvesters.ssas.elements import each, project_members, shared_xml, tag, text
 from gleanline.harvesters.ssas.projects import Project
+from gleanline.harvesters.ssrs.adapters import find_adapter
 from gleanline.harvesters.ssrs.datasets import interpret_shared
-from gleanline.harvesters.ssrs.library import DataSource, SharedDataset, copy_key, dataset_ref, last_name
+from gleanline.harvesters.ssrs.library import Adapter, DataSource, SharedDataset, copy_key, dataset_ref, last_name
 from gleanline.harvesters.ssrs.links import Outline, filtered_datasets, outline_of
 from gleanline.harvesters.ssrs.models import interpret_model, model_ref
 from gleanline.harvesters.ssrs.reports import interpret_report
@@ -46,6 +47,9 @@ class Folder:
     def dataset(self, name: str, reference: str) -> SharedDataset | None:
         path = self._find(reference, (".rsd",))
         return SharedDataset(self._ref(path, "shared dataset"), shared_xml(self._context, path), self) if path else None
+
+    def adapter(self, info: _Element) -> Adapter | None:
+        return find_adapter(self._context, info)
 
     def filtered(self, reference: str, parameter: str) -> list[Ref] | None:
         found = filtered_datasets(self._context.path, reference, parameter, self._open)
@@ -124,9 +128,8 @@ def harvest_file(context: Context, facts: Facts) -> None:
     root, folder, name = context.xml(context.path), Folder(context), last_name(context.path)
     if context.path.lower().endswith(".smdl"):
         project = Project(context, ".smdlproj")
-        view = next(iter(project.members("DataSourceView")), None)
         source = Database(folder.home, project.members).source
-        interpret_model(facts, root, model_ref(name), view, source)
+        interpret_model(facts, root, model_ref(name), project.members("DataSourceView"), source)
         return
     facts.rank(Rank.ARCHIVE if folder.built else Rank.PROJECT if folder.lists(context.path) else Rank.LOOSE)
     if not context.path.lower().endswith(".rsd"):

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from lxml.etree import _Element
 from msgspec.structs import replace
 
 from gleanline.harvesters.ssas.elements import each, first, text
 from gleanline.harvesters.ssas.mdx.syntax import UNKNOWN
-from gleanline.harvesters.ssas.queries import looks_like_olap, read_olap_query
+from gleanline.harvesters.ssas.queries import looks_like_olap, read_olap_query, sourceless_columns
 from gleanline.harvesters.ssas.views import quote
 from gleanline.harvesters.ssrs.expressions import is_expression, read_expression, texts
 from gleanline.harvesters.ssrs.library import DataSource
@@ -29,18 +30,31 @@ class Query:
     source: DataSource
     wanted: Sequence[str]
     parameters: Parameters
-    arguments: list[Field]
     line: int | None
 
+    @property
+    def written(self) -> str:
+        return text(self.element, "CommandText")
+
+    @property
+    def is_supplied(self) -> bool:
+        """Whether an application hands the report its rows."""
+        return self.written in ("", "/* Local Query */") or self.source.provider == "SYSTEM.DATA.DATASET"
+
+    @property
+    def _is_typed(self) -> bool:
+        return self.source.provider == "ENTERDATA" or "<XmlData>" in self.written
+
+    def sourceless(self) -> dict[str, Sequence[str]]:
+        """The wanted columns that have no source by definition, by the reason."""
+        if self._is_typed:
+            return {"typed into the report": self.wanted}
+        return {"computed from no column": sourceless_columns(self.written, self.wanted)}
+
     def run(self) -> Rows | None:
-        """None means that a gap says why the columns are not known."""
-        command = first(self.element, "CommandText")
-        written = text(self.element, "CommandText")
-        if self.source.provider == "ENTERDATA" or "<XmlData>" in written:  # the rows are typed into the report
-            return None
-        if command is None or not written or self.source.provider == "SYSTEM.DATA.DATASET":
-            remedy = "Join its fields to their sources with `gleanline link`."
-            self.scope.gap("no-query", "its rows are handed to it by an application", remedy, line=self.line)
+        """None means that it has no columns, or that a gap says why they are not known."""
+        command, written = first(self.element, "CommandText"), self.written
+        if command is None or self._is_typed:
             return None
         if written.startswith("<") and "SemanticQuery" in written:
             model = model_ref(self.source.name)
@@ -67,7 +81,7 @@ class Query:
         return source.connection()
 
     def _run(self, command: str, connection: Connection) -> Rows | None:
-        kind = text(self.element, "CommandType")
+        kind = text(self.element, "CommandType") or self.element.get("CommandType", "")
         if self.source.is_olap or (not self.source.provider and looks_like_olap(command, self.wanted)):
             self.scope.declaration.attributes["query"] = redact(command.replace(UNKNOWN, "{?}"))
             return read_olap_query(self.scope, command, connection, self.wanted, self.line)
@@ -80,8 +94,8 @@ class Query:
             command, connection = self._call(command), replace(connection, dialect="tsql")
         elif UNKNOWN in command:
             command = self._fill(command, connection)
-        markers = [replace(argument, name=f"?{at}") for at, argument in enumerate(self.arguments)]
-        named = [argument for argument in self.arguments if argument.name.startswith("@")]
+        markers = [replace(argument, name=f"?{at}") for at, argument in enumerate(self._arguments)]
+        named = [argument for argument in self._arguments if argument.name.startswith("@")]
         return self.scope.query(command, connection, markers + named, line=self.line)
 
     def _call(self, command: str) -> str:
@@ -89,7 +103,7 @@ class Query:
         ref = table_ref(command.strip().partition(";")[0], Connection())
         parts = [ref.connection.server, ref.connection.database, ref.schema, ref.name]
         name = ".".join(quote(part) if part else "" for part in parts).lstrip(".")
-        passed = [f"{a.name} = {a.name}" for a in self.arguments if re.fullmatch(r"@\w+", a.name)]
+        passed = [f"{a.name} = {a.name}" for a in self._arguments if re.fullmatch(r"@\w+", a.name)]
         return f"EXEC {name} {', '.join(passed)}"
 
     def _fill(self, command: str, connection: Connection) -> str:
@@ -100,11 +114,11 @@ class Query:
         pieces = ["N'" + piece.replace("'", "''") + "'" for piece in command.split(UNKNOWN)]
         return f"EXEC ({' + @expression + '.join(pieces)})"
 
-
-def arguments(query: _Element) -> list[Field]:
-    """What is passed to a query, with the text of those that are constant."""
-    found = []
-    for parameter in each(query, "QueryParameters/*") + each(query, "DataSetParameters/*"):
-        value = text(parameter, "Value")
-        found.append(Field(parameter.get("Name", ""), text=value if value and not is_expression(value) else None))
-    return found
+    @cached_property
+    def _arguments(self) -> list[Field]:
+        """What is passed to the query, with the text of those that are constant."""
+        found = []
+        for parameter in each(self.element, "QueryParameters/*") + each(self.element, "DataSetParameters/*"):
+            value = text(parameter, "Value")
+            found.append(Field(parameter.get("Name", ""), text=value if value and not is_expression(value) else None))
+        return found

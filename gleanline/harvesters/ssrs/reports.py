@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from lxml.etree import _Element
 
 from gleanline.harvesters.ssas.elements import each, tag, text
-from gleanline.harvesters.ssrs.datasets import Dataset, describe_field, fields_of
+from gleanline.harvesters.ssrs.datasets import Dataset
+from gleanline.harvesters.ssrs.fields import describe_field, fields_of
 from gleanline.harvesters.ssrs.items import DatasetField, Items
 from gleanline.harvesters.ssrs.library import Library, dataset_ref
 from gleanline.harvesters.ssrs.parameters import Parameters
