@@ -53,8 +53,8 @@ class Node(Struct, gc=False):
 
     @property
     def attributes(self) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        for text in reversed(self.harvested):
+        found: dict[str, Any] = from_json(self.harvested[-1]) if self.harvested else {}
+        for text in self.harvested[-2::-1]:
             found |= from_json(text)
         return found
 

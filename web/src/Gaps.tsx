@@ -4,7 +4,7 @@ import { Several } from "./parts";
 import { Link } from "./route";
 import { Breakable, Quoted } from "./text";
 import type { Gap } from "./types";
-import { label, number, sentence, title } from "./words";
+import { label, sentence, title } from "./words";
 
 export function Gaps({ gaps, first = 10 }: { gaps: Gap[]; first?: number }) {
   const causes = [...Map.groupBy(gaps, ({ code, item, remedy }) => [code, item?.id, remedy].join())];
@@ -22,8 +22,11 @@ function Cause({ gaps }: { gaps: Gap[] }) {
       <Icon shape="warning" />
       <div>
         <p>
-          <b>{label(code)}</b> {item && <Link to={{ node: item.id }}>{title(item)}</Link>}{" "}
-          {gaps.length > 1 && <span className="chip warn">{number(gaps.length)}</span>}
+          <b>
+            {label(code)}
+            {gaps.length > 1 && ` ×${gaps.length}`}
+          </b>{" "}
+          {item && <Link to={{ node: item.id }}>{title(item)}</Link>}
         </p>
         <Several items={gaps} first={gaps.length > 2 ? 1 : 2}>
           {(shown) =>

@@ -2,8 +2,8 @@
 import { Fragment } from "react";
 
 /** A dotted name or a path, which wraps between its parts. */
-export function Breakable({ text }: { text: string }) {
-  return [...text.split(text.includes("/") ? /(?<=\/)/ : /(?<=[.\\])/).entries()].map(([position, part]) => (
+export function Breakable({ text, after }: { text: string; after?: RegExp }) {
+  return [...text.split(after ?? (text.includes("/") ? /(?<=\/)/ : /(?<=[.\\])/)).entries()].map(([position, part]) => (
     <Fragment key={position}>
       {part}
       <wbr />

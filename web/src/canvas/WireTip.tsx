@@ -1,7 +1,7 @@
 // While the pointer rests on a line: its expression and its process.
 import { useAnswer } from "../api";
 import { KindIcon } from "../icons";
-import { Coloured } from "../panels/SourceText";
+import { Expression } from "../panels/SourceText";
 import { useSettled } from "../parts";
 import type { Flow, Page } from "../types";
 import { counted, shortName, title } from "../words";
@@ -25,11 +25,7 @@ export function WireTip({ hover: { wire, x, y } }: { hover: Hover }) {
       <b>
         {shortName(flow.source)} → {shortName(flow.target)}
       </b>
-      {flow.expression && (
-        <pre className="expression">
-          <Coloured text={flow.expression} />
-        </pre>
-      )}
+      {flow.expression && <Expression text={flow.expression} />}
       {flow.process && (
         <span className="item-link">
           <KindIcon kind={flow.process.kind} /> {title(flow.process)}

@@ -77,7 +77,7 @@ function Stroke({ route }: { route: Route }) {
   return (
     <>
       <path className="stroke" d={route.path} />
-      <path className="tip" d={`M${x},${y}l${-7 * heading},-3.5v7z`} />
+      {!route.stub && <path className="tip" d={`M${x},${y}l${-7 * heading},-3.5v7z`} />}
       {route.computed && <Computed x={x - 17 * heading} y={y} />}
     </>
   );

@@ -17,19 +17,21 @@ interface Pull {
   weight: number;
 }
 
+const LAST_SWEEP = 4;
+
 /** Join two slots at these distances from their tops. */
 export function tie(one: Slot, oneLevel: number, other: Slot, otherLevel: number, weight: number) {
   one.pulls.push({ other, offset: otherLevel - oneLevel, weight });
   other.pulls.push({ other: one, offset: oneLevel - otherLevel, weight });
 }
 
-/** Works outwards from the subject's lane, first by the inner neighbours alone and then by all. */
+/** Works outwards from the subject's lane, by all neighbours, but first and last by the inner ones alone. */
 export function align(slots: Slot[], centre: number) {
   const distance = (lane: number) => Math.abs(lane - centre);
   const lanes = [...Map.groupBy(slots, (slot) => slot.lane)].sort(([one], [other]) => distance(one) - distance(other));
-  for (let sweep = 0; sweep < 4; sweep++) {
+  for (let sweep = 0; sweep <= LAST_SWEEP; sweep++) {
     for (const [lane, members] of lanes) {
-      const counts = (pull: Pull) => sweep > 0 || distance(pull.other.lane) < distance(lane);
+      const counts = (pull: Pull) => (sweep > 0 && sweep < LAST_SWEEP) || distance(pull.other.lane) < distance(lane);
       stack(members.map((slot) => wish(slot, slot.pulls.filter(counts))));
     }
   }

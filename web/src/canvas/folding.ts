@@ -36,6 +36,8 @@ export interface Strand extends Wire {
   key: string;
   from: End;
   to: End;
+  /** Drawn only as a short stub at its row. */
+  stub?: boolean;
 }
 
 export function fold(diagram: Diagram, { rows: mode, opened, found }: Folding): Folded[] {
@@ -156,11 +158,11 @@ export function strands(wires: Wire[], cards: Folded[], bundled: boolean): Stran
     };
     merged.set(key, { key, from, to, source: nodeAt(from), target: nodeAt(to), ...marks });
   }
-  return bundled ? withoutFrays([...merged.values()]) : [...merged.values()];
+  return bundled ? withStubs([...merged.values()]) : [...merged.values()];
 }
 
-/** Where the folded rows of two cards are joined anyway, lines from them to a row are drawn only if it has no other. */
-function withoutFrays(all: Strand[]): Strand[] {
+/** Where the folded rows of two cards are joined anyway, a line from them to a row is a stub, unless it has no other. */
+function withStubs(all: Strand[]): Strand[] {
   const feet = ({ from, to }: Strand) => Number(from.at === "foot") + Number(to.at === "foot");
   const joined = new Set(all.filter((strand) => feet(strand) === 2).map(({ from, to }) => from.card + to.card));
   const whole = all.filter((strand) => !feet(strand));
@@ -170,5 +172,5 @@ function withoutFrays(all: Strand[]): Strand[] {
     const row = from.at === "foot" ? `${from.card}>${to.at}` : `${from.at}>${to.card}`;
     return feet(strand) === 1 && !manual && !guessed && joined.has(from.card + to.card) && served.has(row);
   }
-  return all.filter((strand) => !fray(strand));
+  return all.map((strand) => (fray(strand) ? { ...strand, stub: true, computed: false } : strand));
 }

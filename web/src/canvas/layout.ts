@@ -48,7 +48,7 @@ export function arrange(cards: Folded[], strands: Strand[]): { boxes: Box[]; rou
   const slotOf = (end: End) => slots.get(end.card) as Slot;
   const folded = new Map(cards.map((one) => [one.card.item.id, one]));
   const level = (end: End) => levelOf(folded.get(end.card) as Folded, end);
-  for (const strand of strands.filter(({ from, to }) => from.card !== to.card)) {
+  for (const strand of strands.filter(({ from, to, stub }) => from.card !== to.card && !stub)) {
     let last = { slot: slotOf(strand.from), level: level(strand.from) };
     const crossed = crossings(strand).map((slot) => ({ slot, level: 0 }));
     for (const next of [...crossed, { slot: slotOf(strand.to), level: level(strand.to) }]) {
@@ -165,6 +165,11 @@ function route(strand: Strand, start: Stop, end: Stop, passes: Stop[]): Route {
   const entry = ({ x, width }: Stop) => (heading > 0 ? x : x + width);
   const exit = ({ x, width }: Stop) => (heading > 0 ? x + width : x);
   let at = { x: exit(start), y: start.y };
+  if (strand.stub) {
+    const [row, away] = strand.to.at === "foot" ? [at, heading] : [{ x: entry(end), y: end.y }, -heading];
+    const path = `M${row.x},${row.y}c${22 * away},0 ${32 * away},2 ${38 * away},15`;
+    return { ...strand, path, tip: { ...row, heading } };
+  }
   let path = `M${at.x},${at.y}`;
   function curveTo(x: number, y: number) {
     const middle = (at.x + x) / 2;

@@ -34,9 +34,17 @@ export function fitted(text: string, room: number, widthOf = nameWidth): string 
 /** A closed card has a button beside its second line. */
 const noteIndent = ({ folded, rows, stack }: Folded) => (folded && !rows.length && !stack ? BUTTON : 0);
 
+/** A long database name as people shorten it: WideWorldImportersDW is WWIDW. */
+function initials(name: string): string {
+  const letters = name.replace(/[\p{Ll}]/gu, "");
+  return name.length > 14 && /^[\p{Lu}\d_]{3,}$/u.test(letters) ? letters : name;
+}
+
 export function fittedHeading(folded: Folded, { name, note }: Heading, width: number): Heading {
   const room = width - HEAD_PADDING;
-  return { name: fitted(name, room, headWidth), note: fitted(note, room - noteIndent(folded), noteWidth) };
+  const noteRoom = room - noteIndent(folded);
+  const brief = noteWidth(note) > noteRoom ? note.replace(/[^ ]+$/, initials) : note;
+  return { name: fitted(name, room, headWidth), note: fitted(brief, noteRoom, noteWidth) };
 }
 
 /** A few lanes can afford wide cards and gentle curves. Many should still fit on one screen. */
@@ -56,7 +64,7 @@ export function headingOf(item: Item, short: boolean): Heading {
   if (item.kind === "report" && item.schema) return noted(item.schema, "report", item.object);
   if (item.kind === "task") return noted(item.object.split("/").at(-1) ?? "", "task", item.schema);
   if (short && item.schema) return noted(item.object, item.schema, whereabouts(item));
-  return noted(objectName(item), nounOf(item), whereabouts(item));
+  return noted(objectName(item), item.kind === "model" ? "model" : nounOf(item), whereabouts(item));
 }
 
 /** The width at which nothing would be cut. Compact cards let their second line give way, and show no types. */
@@ -66,7 +74,7 @@ export function wantedWidth(folded: Folded, heading: Heading, compact: boolean):
   const type = (text: string) => (text && !compact ? TYPE_GAP + noteWidth(text) : 0);
   return Math.max(
     finder ? 200 : NARROWEST,
-    HEAD_PADDING + Math.max(headWidth(heading.name), compact ? Math.min(note, 112 + noteIndent(folded)) : note),
+    HEAD_PADDING + Math.max(headWidth(heading.name), compact ? Math.min(note, 124 + noteIndent(folded)) : note),
     ...rows.map((row) => ROW_PADDING + nameWidth(row.name) + type(row.type)),
     ...(stack?.shown ?? []).map(({ item }) => ROW_PADDING + nameWidth(objectName(item)) + BUTTON),
   );

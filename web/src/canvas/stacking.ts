@@ -3,7 +3,8 @@ import type { Card, Wire } from "../types";
 import type { Folded } from "./folding";
 
 const CROWD = 8;
-const FIRST_MEMBERS = 10;
+const MEMBERS_A_SIDE = 20;
+const FEWEST_MEMBERS = 4;
 const PREFIX = "stack:";
 
 export interface Stack {
@@ -20,7 +21,11 @@ export function stacked(cards: Folded[], wires: Wire[], opened: ReadonlySet<stri
   const closed = crowded.flat().filter(({ card }) => !opened.has(card.item.id));
   const groups = [...Map.groupBy(closed, ({ card }) => keyOf(card))].filter(([, group]) => group.length > 1);
   const gathered = new Set(groups.flatMap(([, group]) => group));
-  const stacks = groups.map(([id, group]) => stackOf(id, group, opened.has(id)));
+  const sides = Map.groupBy(groups, ([, group]) => group[0]?.card.depth).values();
+  const stacks = [...sides].flatMap((side) => {
+    const room = Math.max(FEWEST_MEMBERS, Math.floor(MEMBERS_A_SIDE / side.length));
+    return side.map(([id, group]) => stackOf(id, group, room, opened.has(id)));
+  });
   return [...cards.filter((one) => !gathered.has(one)), ...stacks];
 }
 
@@ -38,11 +43,11 @@ function standingApart(cards: Folded[], wires: Wire[]): Set<string> {
   return apart;
 }
 
-function stackOf(id: string, group: Folded[], open: boolean): Folded {
+function stackOf(id: string, group: Folded[], room: number, open: boolean): Folded {
   const members = group.map(({ card }) => card);
   const first = members[0] as Card;
-  const foot = members.length > FIRST_MEMBERS + 1;
-  const shown = foot && !open ? members.slice(0, FIRST_MEMBERS) : members;
+  const foot = members.length > room + 1;
+  const shown = foot && !open ? members.slice(0, room) : members;
   const card = {
     item: { ...first.item, id, status: "declared" },
     depth: first.depth,

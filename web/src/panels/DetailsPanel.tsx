@@ -11,7 +11,7 @@ import { LinkForm } from "./LinkForm";
 import { Rejections } from "./Rejections";
 import { ExtraSection } from "./Sections";
 import { Sensitivity } from "./Sensitivity";
-import { Coloured, SourceText } from "./SourceText";
+import { Expression, SourceText } from "./SourceText";
 
 const STATUS: Record<string, string> = {
   inferred: "It is used, but its definition was not harvested. It may have more columns and more sources.",
@@ -42,11 +42,7 @@ export function DetailsPanel({ details }: { details: Details }) {
       {sections(false)}
       <section>
         <h3>As harvested</h3>
-        {formula && (
-          <pre className="expression">
-            <Coloured text={formula} />
-          </pre>
-        )}
+        {formula && <Expression text={formula} />}
         <Facts
           facts={[
             ...facts.map(([key, value]): [string, string] => [label(key), value]),
@@ -90,11 +86,7 @@ function Way({ inputs }: { inputs: Flow[] }) {
   const processes = new Map(inputs.map((flow) => [flow.process?.id ?? "", flow]));
   return (
     <div className="happening">
-      {expression && (
-        <pre className="expression">
-          <Coloured text={expression} />
-        </pre>
-      )}
+      {expression && <Expression text={expression} />}
       {[...sources.values()].map((source) => (
         <ItemLink key={source.id} item={source} />
       ))}

@@ -7,7 +7,7 @@ import { Breakable } from "../text";
 import type { Code, Flow, Item, Page } from "../types";
 import { number, shortName, title } from "../words";
 import { RejectForm } from "./Rejections";
-import { Coloured, SourceText } from "./SourceText";
+import { Expression, SourceText } from "./SourceText";
 
 const keyOf = (flow: Flow) => [flow.source.id, flow.target.id, flow.flow, flow.process?.id, flow.location].join();
 
@@ -56,11 +56,7 @@ function Step({ flow, opened }: { flow: Flow; opened: boolean }) {
       </summary>
       {open && (
         <div>
-          {flow.expression && (
-            <pre className="expression">
-              <Coloured text={flow.expression} />
-            </pre>
-          )}
+          {flow.expression && <Expression text={flow.expression} />}
           {flow.flow === "filter" && <p className="muted">It decides which rows there are, and gives no value.</p>}
           {flow.guessed && <p className="warning">This flow is a guess: the step could not be read in full.</p>}
           <Facts

@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from "react";
+import { Breakable } from "../text";
 import type { Code } from "../types";
 
 const KEYWORDS =
@@ -8,20 +9,30 @@ const KEYWORDS =
 const TOKENS = new RegExp(`(--.*)|('[^']*'|"[^"]*")|\\[[^\\]]*\\]|\\b(${KEYWORDS})\\b`, "gi");
 
 /** One line with its comments, strings and keywords marked. It is all text: React escapes it. */
-export function Coloured({ text }: { text: string }) {
+function Coloured({ text, wraps = false }: { text: string; wraps?: boolean }) {
   const parts = [];
+  const plain = (start: number, end?: number) =>
+    wraps ? <Breakable key={`-${start}`} text={text.slice(start, end)} after={/(?<=[(,])/} /> : text.slice(start, end);
   let done = 0;
   for (const { 0: token, 1: comment, 2: string, 3: keyword, index } of text.matchAll(TOKENS)) {
     const style = comment ? "comment" : string ? "string" : keyword ? "keyword" : undefined;
     parts.push(
-      text.slice(done, index),
+      plain(done, index),
       <span key={index} className={style}>
         {token}
       </span>,
     );
     done = index + token.length;
   }
-  return [...parts, text.slice(done)];
+  return [...parts, plain(done)];
+}
+
+export function Expression({ text }: { text: string }) {
+  return (
+    <pre className="expression">
+      <Coloured text={text} wraps />
+    </pre>
+  );
 }
 
 export function SourceText({ code, name }: { code: Code; name: string }) {
