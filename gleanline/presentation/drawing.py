@@ -61,11 +61,11 @@ class _Drawing:
         for lineage in self._lineages:
             sign = 1 if lineage.direction == "impact" else -1
             for node in _stored(lineage):
-                depth, _, previous = lineage.reached[node.id]
-                key = holder(node)
+                how, key = lineage.reached[node.id], holder(node)
+                depth = how.depth
                 nearest = depths.get(key)
                 # What a process both reads and writes lies downstream of it.
-                written = sign > 0 and nearest == -1 and depth == 1 and not previous
+                written = sign > 0 and nearest == -1 and depth == 1 and not how.previous
                 if (depth or node.column) and (nearest is None or depth < abs(nearest) or written):
                     depths[key] = sign * depth
         return depths

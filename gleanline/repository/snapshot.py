@@ -47,7 +47,7 @@ class Node(Struct, gc=False):
     env: str
     location: str
     rank: int
-    harvested: list[str]  # the attributes of each claim, as JSON
+    harvested: tuple[str, ...]  # the attributes of each claim, as JSON
     annotated: str = ""  # people's, as JSON
     signed: str = ""  # who made each annotation and when, as JSON
 
@@ -141,14 +141,14 @@ class Snapshot:
         for key, rank, kind, place, schema_name, name, column, parent, location, attributes in claims:
             if key not in nodes:
                 server, database, env = places.get(place, nowhere)
-                about = [attributes] if attributes else []
+                about = (attributes,) if attributes else ()
                 nodes[key] = Node(
                     key, kind, place, server, database, schema_name, name, column, parent, env, location, rank, about
                 )  # fmt: skip
             elif rank == NOTED:
                 nodes[key].annotated, nodes[key].signed = attributes, location
             elif attributes:
-                nodes[key].harvested.append(attributes)
+                nodes[key].harvested += (attributes,)
         return nodes
 
     def node(self, key: int) -> Node:

@@ -1,10 +1,14 @@
 """Impact and provenance: a breadth-first walk, with one query for each level."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from operator import attrgetter
+from typing import Literal
+
+from msgspec import Struct
 
 from gleanline.records import FILTER, PLACE, ROWSET, VALUE, GapRecord
 from gleanline.repository.links import Links, one_off_scripts
@@ -16,7 +20,7 @@ Direction = Literal["impact", "provenance"]
 ACCESSES = {"impact": ("reads", "calls"), "provenance": ("writes",)}
 
 
-class Reached(NamedTuple):
+class Reached(Struct, frozen=True, gc=False):
     depth: int  # in stored columns; a row set on the way does not count
     flow: str  # `value` if the value itself arrives, else `filter`
     previous: int
@@ -54,12 +58,15 @@ class Lineage:
 
     def columns(self) -> list[tuple[Node, Reached]]:
         """The stored columns that were reached, nearest first; and the objects that people linked as wholes."""
-        levels: dict[int, list[tuple[Node, Reached]]] = defaultdict(list)
+        reached = self.reached
+        objects: dict[tuple[int, int], list[Node]] = defaultdict(list)  # by depth and object
         for key, node in self.nodes.items():
-            how = self.reached[key]
+            how = reached[key]
             if how.depth and (node.column or how.flow == VALUE):
-                levels[how.depth].append((node, how))
-        return [pair for depth in sorted(levels) for pair in sorted(levels[depth], key=_by_name)]
+                objects[how.depth, node.parent if node.column else key].append(node)
+        order = sorted(objects, key=lambda at: (at[0], objects[at][0].path[:-1], objects[at][0].kind))
+        by_name = attrgetter("column")
+        return [(node, reached[node.id]) for at in order for node in sorted(objects[at], key=by_name)]
 
     def start(self) -> list[int]:
         return [node for node, how in self.reached.items() if not how.depth]
@@ -97,11 +104,6 @@ class Lineage:
 
     def _wanted(self, processes: set[int]) -> set[int]:
         return processes if self.scripts else processes - one_off_scripts(self.snapshot, processes)
-
-
-def _by_name(pair: tuple[Node, Reached]) -> str:
-    node = pair[0]
-    return f"{node.env}\0{node.server}\0{node.database}\0{node.schema}\0{node.object}\0{node.column}"
 
 
 def trace(
@@ -200,7 +202,7 @@ class _Walk:
             while frontier:
                 carried = self._values.pairs(frontier)
                 values += carried
-                level |= _advance(reached, carried, depth, VALUE)
+                level |= _advance(reached, carried, depth, FILTER if filtered else VALUE)
                 decided = _advance(reached, self._filters.pairs(frontier), depth, FILTER) if self._filters else set()
                 filtered |= bool(decided)
                 between = _between(self._snapshot, decided)
@@ -210,7 +212,9 @@ class _Walk:
                 frontier = between.keys() - tables - stops
                 level |= (decided - between.keys()) | tables | self._unlisted(reached, tables, depth)
             level -= stops
-        return self._with_values(reached, start, values) if filtered else reached
+        if filtered:
+            reached |= self._by_values(start, values)
+        return reached
 
     def _unlisted(self, reached: dict[int, Reached], tables: set[int], depth: int) -> set[int]:
         """The columns of these tables that their writer had not heard of."""
@@ -218,29 +222,28 @@ class _Walk:
         between = _between(self._snapshot, {far for _, far in pairs})
         return _advance(reached, [pair for pair in pairs if pair[1] not in between], depth, FILTER)
 
-    def _with_values(
-        self, reached: dict[int, Reached], start: set[int], values: list[tuple[int, int]]
-    ) -> dict[int, Reached]:
-        onward = defaultdict(list)
-        for pair in values:
-            onward[pair[0]].append(pair)
-        exact = dict.fromkeys(start, Reached(0, VALUE, 0))
+    def _by_values(self, start: set[int], values: list[tuple[int, int]]) -> dict[int, Reached]:
+        """What these flows alone reach."""
+        values.sort()
+
+        def leaving(node: int) -> list[tuple[int, int]]:
+            return values[bisect_left(values, (node,)) : bisect_left(values, (node + 1,))]
+
+        reached = dict.fromkeys(start, Reached(0, VALUE, 0))
         level, depth = start | {0}, 0
         while level and depth != self.limit:
             depth += 1
-            level = _advance(exact, [pair for node in level & onward.keys() for pair in onward[node]], depth, VALUE)
-        for key in reached.keys() - exact.keys():
-            exact[key] = Reached(reached[key].depth, FILTER, reached[key].previous)
-        return exact
+            level = _advance(reached, [pair for node in level for pair in leaving(node)], depth, VALUE)
+        return reached
 
 
 def _advance(reached: dict[int, Reached], pairs: list[tuple[int, int]], depth: int, flow: str) -> set[int]:
     """Add the far ends that are new. Of several ways to one, the same is taken on any database."""
-    pairs.sort(reverse=True)
-    new = tuple.__new__  # three times as fast as calling the class
-    found = {far: new(Reached, (depth, flow, near)) for near, far in pairs if far not in reached}
-    reached.update(found)
-    return set(found)
+    pairs.sort()
+    nearest = {far: near for near, far in reversed(pairs)}
+    new = {far: Reached(depth, flow, near) for far, near in nearest.items() if far not in reached}
+    reached |= new
+    return set(new)
 
 
 def _between(snapshot: Snapshot, nodes: Iterable[int]) -> dict[int, str]:
