@@ -69,7 +69,7 @@ def systems(snapshot: Snapshot, limit: int | None = None) -> Systems:
     for holding in holdings(snapshot):
         kinds[holding.system].append(holding)
     listed = [holding for kind in kinds.values() for holding in kind[:limit]]
-    places = snapshot.nodes(holding.place for holding in listed)
+    places = snapshot.place_nodes(holding.place for holding in listed)
     found = [System(item(places[one.place]), one.system, one.objects, one.undeclared, one.gaps) for one in listed]
     return Systems(found, {system: len(kind) for system, kind in kinds.items()})
 

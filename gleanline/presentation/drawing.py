@@ -26,13 +26,13 @@ class _Drawing:
         self._lineages, self._snapshot, self._subject = lineages, lineages[0].snapshot, lineages[0].subject
         self._own, self._limit = holder(self._subject), limit
         self._cards: dict[int, Card] = {}
-        self._hidden: dict[int, int] = {}  # the depths of the objects beyond the limit
+        self._hidden: dict[bool, set[int]] = {True: set(), False: set()}  # the objects left out, by whether upstream
         self._wires: set[tuple[int, int, str, bool, bool, bool]] = set()  # each has the fields of a Wire
         self._carriers: set[int] = set()  # the processes behind the wires
         self._arriving: dict[int, list[tuple[Edge, bool]]] = {}  # the flows that have been read, by target
 
     def finish(self) -> Diagram:
-        self._add_cards(self._depths(), self._limit)
+        self._add_nearest(self._depths())
         self._add_rows()
         for lineage in self._lineages:
             shown = {node.id for node in _stored(lineage) if holder(node) in self._cards}
@@ -43,14 +43,13 @@ class _Drawing:
             self._add_users(lineage)
         self._drop_empty_container()
         gaps = self._place_gaps()
-        hidden_sources = sum(depth < 0 for depth in self._hidden.values())
         return Diagram(
             item(self._subject),
             sorted(self._cards.values(), key=lambda card: (card.depth, card.item.name)),
             [Wire(str(wire[0]), str(wire[1]), *wire[2:]) for wire in sorted(self._wires)],
             gaps,
-            hidden_sources,
-            len(self._hidden) - hidden_sources,
+            len(self._hidden[True] - self._cards.keys()),
+            len(self._hidden[False] - self._hidden[True] - self._cards.keys()),
             sum(map(_filtered_consumers, self._lineages)),
             len({pair for lineage in self._lineages for pair in lineage.rejected()}),
             any(lineage.cut_short for lineage in self._lineages),
@@ -70,10 +69,14 @@ class _Drawing:
                     depths[key] = sign * depth
         return depths
 
-    def _add_cards(self, depths: dict[int, int], room: int) -> None:
+    def _add_nearest(self, depths: dict[int, int]) -> None:
         nearest = sorted(sorted(depths), key=lambda node: abs(depths[node]) - (node == self._own))
-        self._hidden = {node: depths[node] for node in nearest[room:]} | self._hidden
-        for node in self._snapshot.nodes(nearest[:room]).values():
+        self._add_cards({node: depths[node] for node in nearest[: self._limit]})
+        for node in nearest[self._limit :]:
+            self._hidden[depths[node] < 0].add(node)
+
+    def _add_cards(self, depths: dict[int, int]) -> None:
+        for node in self._snapshot.nodes(depths).values():
             self._cards[node.id] = Card(item(node), depths[node.id])
 
     def _add_rows(self) -> None:
@@ -142,9 +145,11 @@ class _Drawing:
         """A process can depend on the subject and store nothing of it."""
         users = lineage.processes(ACCESSES[lineage.direction], lineage.start())
         users -= self._carriers | lineage.reached.keys()
-        new, room = users - self._cards.keys(), self._limit - len(self._cards)
-        depth = 1 if lineage.direction == "impact" else -1
-        self._add_cards(dict.fromkeys(new, depth), room if len(new) <= room else min(room, _SAMPLE))
+        new, upstream = sorted(users - self._cards.keys()), lineage.direction == "provenance"
+        room = self._limit - len(self._cards)
+        drawn = room if len(new) <= room else min(room, _SAMPLE)
+        self._add_cards(dict.fromkeys(new[:drawn], -1 if upstream else 1))
+        self._hidden[upstream].update(new[drawn:])
         for process in users & self._cards.keys():
             if not self._cards[process].rows:
                 self._use(self._subject.id, process, lineage)

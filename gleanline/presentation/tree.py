@@ -141,7 +141,7 @@ class _Tree:
         for edge, manual in self._edges.get((above, via), [])[:3]:
             process = self._processes.get(edge.process)
             if edge.expression:
-                details.append(Text(printable(f"= {edge.expression[:200]}"), "cyan"))
+                details.append(Text(printable(f"= {edge.expression.removeprefix('=')[:200]}"), "cyan"))
             how = (
                 "linked by a person" if manual else f"{process.kind} {process_name(process)}" if process else "its rows"
             )

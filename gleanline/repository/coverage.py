@@ -87,6 +87,6 @@ def _counted(now: Snapshot, places: set[int]) -> list[Holding]:
         Holding(
             key, place.attributes.get("system", ""), place.name.casefold(), objects[key], undeclared[key], gaps[key]
         )
-        for key, place in now.nodes(places).items()
+        for key, place in now.place_nodes(places).items()
         if objects[key] or gaps[key]
     ]

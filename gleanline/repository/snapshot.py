@@ -134,8 +134,22 @@ class Snapshot:
         """These nodes, or all."""
         query = f"SELECT {_CLAIM} FROM claims WHERE"
         claims = list(map(tuple, self.select(query))) if ids is None else self.fetch(query, "node", ids)
+        self.place_nodes({claim[3] for claim in claims} - self._places.keys())
+        return self._assembled(claims)
+
+    def place_nodes(self, ids: Iterable[int]) -> dict[int, Node]:
+        """Like `nodes`, for places. Every unit in one may make the same claim on it."""
+        claims = sorted(self.fetch(f"SELECT DISTINCT {_CLAIM} FROM claims WHERE", "node", ids), reverse=True)
+        for key, rank, _, _, _, name, _, _, _, text in claims:
+            if rank < NOTED:
+                attributes = from_json(text)
+                server = next(iter(attributes.get("servers", ())), "")
+                database = "" if attributes.get("system") in ("file", "own") else name
+                self._places[key] = server, database, attributes.get("env", "")
+        return self._assembled(claims)
+
+    def _assembled(self, claims: list[tuple[Any, ...]]) -> dict[int, Node]:
         claims.sort()
-        self._load_places({claim[3] for claim in claims})
         nodes: dict[int, Node] = {}
         places, nowhere = self._places, ("", "", "")
         for key, rank, kind, place, schema_name, name, column, parent, location, attributes in claims:
@@ -217,18 +231,6 @@ class Snapshot:
     def gaps(self, nodes: Iterable[int] | None = None) -> list[GapRecord]:
         rows = self.select("SELECT node, code, reason, remedy, location FROM gaps WHERE", "node", nodes)
         return sorted({GapRecord(*row) for row in rows}, key=lambda gap: (gap.code, gap.location, gap.reason, gap.node))
-
-    def _load_places(self, ids: set[int]) -> None:
-        rows = self.select(
-            f"SELECT DISTINCT rank, node, object_name, attributes FROM claims WHERE rank < {NOTED} AND",
-            "node",
-            ids - self._places.keys(),
-        )
-        for _, node, name, text in sorted(map(tuple, rows), reverse=True):
-            attributes = from_json(text)
-            server = next(iter(attributes.get("servers", ())), "")
-            database = "" if attributes.get("system") in ("file", "own") else name
-            self._places[node] = server, database, attributes.get("env", "")
 
 
 def type_condition(types: Iterable[str]) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 from urllib.parse import quote
 
+import msgspec
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.security import HTTPBearer
 from pydantic import Field
@@ -99,7 +100,7 @@ def show(catalog: Chosen, node: Name) -> Details:
     return catalog.show(node)
 
 
-@router.get("/diagram")
+@router.get("/diagram", response_model=Diagram)
 def diagram(
     catalog: Chosen,
     node: Name,
@@ -108,21 +109,21 @@ def diagram(
     up_flow: Flows = "",
     down_flow: Flows = "",
     plumbing: bool = False,
-) -> Diagram:
+) -> Response:
     """The cards and wires of the canvas: the nearest 150 objects."""
-    return catalog.diagram(node, Walk(up_flow, up, plumbing), Walk(down_flow, down, plumbing))
+    return _json(catalog.diagram(node, Walk(up_flow, up, plumbing), Walk(down_flow, down, plumbing)))
 
 
-@router.get("/impact")
-def impact(catalog: Chosen, node: Name, walk: Walking) -> Listing:
+@router.get("/impact", response_model=Listing)
+def impact(catalog: Chosen, node: Name, walk: Walking) -> Response:
     """What lies downstream: the nearest 300 objects of each kind. The export has them all."""
-    return catalog.impact(node, walk, MAX_ENTRIES)
+    return _json(catalog.impact(node, walk, MAX_ENTRIES))
 
 
-@router.get("/provenance")
-def provenance(catalog: Chosen, node: Name, walk: Walking) -> Listing:
+@router.get("/provenance", response_model=Listing)
+def provenance(catalog: Chosen, node: Name, walk: Walking) -> Response:
     """What lies upstream: the nearest 300 objects of each kind. The export has them all."""
-    return catalog.provenance(node, walk, MAX_ENTRIES)
+    return _json(catalog.provenance(node, walk, MAX_ENTRIES))
 
 
 @router.get("/flows")
@@ -175,6 +176,11 @@ def report(catalog: Chosen, kind: Literal["dictionary", "inventory"], node: Text
     """The data dictionary or the package inventory, as one HTML file."""
     page = catalog.dictionary(node) if kind == "dictionary" else catalog.inventory(node)
     return _file(page.encode(), f"{kind} {catalog.show(node).item.title if node else ''}", "html")
+
+
+def _json(answer: object) -> Response:
+    """For the large answers, which FastAPI would check field by field before it sent them."""
+    return Response(msgspec.json.encode(answer), media_type="application/json")
 
 
 def _file(content: bytes, title: str, form: FileFormat) -> Response:
