@@ -20,10 +20,10 @@ class Variable:
     guid: str
     value: Constant
     expression: str = ""
+    label: str = field(init=False)
 
-    @property
-    def label(self) -> str:
-        return f"{self.namespace}::{self.name}"
+    def __post_init__(self) -> None:
+        self.label = f"{self.namespace}::{self.name}"
 
 
 @dataclass(eq=False)

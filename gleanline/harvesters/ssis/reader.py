@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
@@ -21,11 +22,13 @@ _OUTCOMES = {"0": "success", "1": "failure", "2": "completion"}
 _VARIANT_TYPES = {"11": bool, **dict.fromkeys("2 3 16 17 18 19 20 21".split(), int), "13": None, "0": None}
 _DOTNET_TYPES = {"3": bool, **dict.fromkeys("5 6 7 8 9 10 11 12".split(), int)}
 _PROPERTY, _NAME = f"{DTS}Property", f"{DTS}Name"
-_MEMBERS = (
+_MEMBER_TAGS = (
     "Configuration ConnectionManager EventHandler Executable ForEachEnumerator ForEachVariableMapping ObjectData "
     "PackageParameter PrecedenceConstraint PropertyExpression Variable"
 ).split()
-_MEMBER_TAGS = {f"{DTS}{tag}{plural}": tag for tag in _MEMBERS for plural in ("", "s")}
+_MEMBERS: dict[object, str] = {f"{DTS}{tag}": tag for tag in _MEMBER_TAGS}
+_LISTS: dict[object, str] = {f"{DTS}{tag}s": tag for tag in _MEMBER_TAGS}
+_is_secret = lru_cache(maxsize=4096)(is_secret)
 Members = dict[str, list[_Element]]
 Item = TypeVar("Item")
 
@@ -89,12 +92,13 @@ def read_parameters(root: _Element) -> list[Variable]:
     return parameters
 
 
+@lru_cache(maxsize=1024)
 def local(name: object) -> str:
     return str(name).rpartition("}")[2]
 
 
 def attributes(element: _Element) -> dict[str, str]:
-    return {name.rpartition("}")[2]: value for name, value in element.items()}
+    return {local(name): value for name, value in element.items()}
 
 
 def is_true(text: object) -> bool:
@@ -121,9 +125,11 @@ def _properties(element: _Element) -> dict[str, str]:
 def _members(element: _Element) -> Members:
     """An element's children by tag. Formats 6 and 8 wrap each list in an element of its own, which is looked into."""
     members: Members = defaultdict(list)
-    for child in element.iterchildren(*_MEMBER_TAGS):
-        tag = _MEMBER_TAGS[str(child.tag)]
-        members[tag] += [child] if child.tag == DTS + tag else child.iterchildren(DTS + tag)
+    for child in element:
+        if tag := _MEMBERS.get(child.tag):
+            members[tag].append(child)
+        elif tag := _LISTS.get(child.tag):
+            members[tag] += [member for member in child if member.tag in _MEMBERS]
     return members
 
 
@@ -182,7 +188,7 @@ def _package_variable(element: _Element) -> Variable:
 
 
 def _variable(namespace: str, name: str, guid: str, value: Constant, found: Mapping[str, str]) -> Variable:
-    if is_true(found.get("Sensitive")) or (is_secret(name) and not _STATEMENT.match(str(value))):
+    if is_true(found.get("Sensitive")) or (_is_secret(name) and not _STATEMENT.match(str(value))):
         return Variable(namespace, name, guid, None)
     expression = found.get("Expression", "") if is_true(found.get("EvaluateAsExpression")) else ""
     return Variable(namespace, name, guid, value, expression)

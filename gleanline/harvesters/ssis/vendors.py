@@ -14,9 +14,8 @@ from gleanline.harvesters.ssis.statements import run_sql
 from gleanline.harvesters.ssis.values import Value, picks
 from gleanline.plugins import Connection, Ref, Rows
 
-_OBJECT = re.compile(
-    r"(?!design|error|log).*(?:table|tableorview|object|entity|collection|list) ?(?:name)?|openrowset|resourcepath"
-)
+_NOUNS = "table|tableorview|object|(?<!id)entity|collection"
+_OBJECT = re.compile(rf"(?!design|error|log).*(?:(?:{_NOUNS}) ?(?:name)?|list ?name)|openrowset|resourcepath")
 _FILE = re.compile(r"(?!error|log|trac|.*schema).*file ?(?:path|name)")
 _QUERY = re.compile(r"(?i)\s*(?:select|with|exec|execute)\s")
 _NO_NAME = re.compile(r"(?i)\s*(?:\d*|true|false|[\[{<].*[\"{<].*)\s*", re.DOTALL)  # a switch, JSON or XML
