@@ -120,3 +120,10 @@ def test_a_parameters_level_is_marked_as_having_no_source(estate):
     estate.write({"R.rdl": report(dataset("Main", query, columns), OLAP)}).harvest()
     with estate.snapshot() as snapshot:
         assert {node.column for node in snapshot.nodes().values() if "filled" in node.attributes} == {"Depth", "Now"}
+
+
+@pytest.mark.parametrize("opener", ["[", "/* "])
+def test_names_and_comments_that_are_never_closed_are_a_gap(estate, opener):
+    query = "SELECT " + opener * 50_000
+    estate.write({"R.rdl": report(dataset("Main", query, {"Revenue": FIELDS["Revenue"]}), OLAP)}).harvest()
+    assert codes(estate) == ["unreadable-mdx"]

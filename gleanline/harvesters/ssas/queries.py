@@ -16,9 +16,12 @@ from gleanline.harvesters.tabular.tokens import UnreadableError
 from gleanline.plugins import Connection, Field, InputError, Pick, Rows, Scope, parse_xml
 
 _SERVERS_OWN = re.compile(r"\bFROM\s+(?:SYSTEMRESTRICTSCHEMA\s*\(\s*)?\[?\$SYSTEM\b", re.IGNORECASE)
-_PLAINLY_MDX = re.compile(r"\bON\s+COLUMNS\s*(?:,|FROM\b)|\[Measures\]\s*\.\s*\[[^\]]*\]\s*(?:\}|ON\b)", re.IGNORECASE)
+_PLAINLY_MDX = re.compile(
+    r"\bON\s+COLUMNS\s*(?:,|FROM\b)|\[Measures\]\s*\.\s*\[[^\]]{1,128}\]\s*(?:\}|ON\b)", re.IGNORECASE
+)
 # A column of such a query, as SQL quotes it: "[Measures].[Sales]", or [[Measures]].[Sales]]].
-_RESULT_COLUMN = re.compile(r'"([^"\n\[]*\[[^"\n]*\])"|\[([^\[\]\n]*\[(?:[^\]\n]|\]\])*\]\])\](?!\])')
+_RESULT_COLUMN = re.compile(r'"([^"\n\[]{0,128}+\[[^"\n]{1,128}\])"|\[(\[(?:[^\]\n]|\]\]){1,128}+)\]')
+_UNKNOWN_OUTSIDE_NAME = re.compile(rf"(\[(?:[^\]]++|\]\])*+\]?)|{UNKNOWN}")
 
 
 def read_olap_query(
@@ -102,9 +105,7 @@ def _is_dax(text: str) -> bool:
 
 def _with_parameters(text: str) -> str:
     """Outside brackets, an unknown piece is taken to be a whole member or set."""
-    return re.sub(
-        r"\[(?:[^\]]|\]\])*\]|" + UNKNOWN, lambda found: "@unknown" if found[0] == UNKNOWN else found[0], text
-    )
+    return _UNKNOWN_OUTSIDE_NAME.sub(lambda found: found[1] or "@unknown", text)
 
 
 def _described(column: str) -> tuple[str, str]:

@@ -12,7 +12,8 @@ from gleanline.plugins import Scope
 
 _TOKENS = re.compile(
     r"""(?P<space>\s+|(?://|--)[^\n]*|/\*.*?\*/)
-      | (?P<quoted>\[(?:[^\]]|\]\])*\])
+      | (?P<quoted>\[(?:[^\]]++|\]\])*+\])
+      | (?P<unclosed>(?:\[|/\*).*)
       | (?P<string>"(?:[^"]|"")*"|'(?:[^']|'')*')
       | (?P<number>(?:\d+(?:\.\d*)?|(?<![\w\])])\.\d+)(?:[eE][-+]?\d+)?)
       | (?P<parameter>@\w+|@\[[^\]]*\])
