@@ -47,6 +47,7 @@ class Walk:
     flow: Flows = ""  # `value`, or `all` for filters too. Left empty: `all` downstream and `value` upstream.
     depth: int | None = None  # in hops
     plumbing: bool = False  # whether to go on through what is tagged as plumbing
+    scripts: bool = True  # whether to include what one-off scripts do
 
     def __post_init__(self) -> None:
         _check_choice("flow", self.flow, get_args(Flows))
@@ -55,12 +56,22 @@ class Walk:
 
     def run(self, snapshot: Snapshot, subject: Node, direction: Direction, enough: int | None = None) -> Lineage:
         _check_choice("direction", direction, get_args(Direction))
-        return trace(snapshot, subject, direction, self.flow, self.depth, plumbing=self.plumbing, enough=enough)
+        return trace(
+            snapshot,
+            subject,
+            direction,
+            self.flow,
+            self.depth,
+            scripts=self.scripts,
+            plumbing=self.plumbing,
+            enough=enough,
+        )
 
     def in_words(self, direction: Direction) -> str:
         filters = self.flow == "all" or (not self.flow and direction == "impact")
         reach = "to the end" if self.depth is None else f"as far as hop {self.depth}"
-        return f"It follows {'values and filters' if filters else 'values only'}, {reach}."
+        scripts = "" if self.scripts else " One-off scripts are left out."
+        return f"It follows {'values and filters' if filters else 'values only'}, {reach}.{scripts}"
 
 
 WHOLE, ONE_HOP = Walk(), Walk(depth=1)

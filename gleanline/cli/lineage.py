@@ -7,7 +7,7 @@ import typer
 
 from gleanline.cli.app import AsOf, Format, Name, app, snapshot_at
 from gleanline.cli.output import counted, note, print_rows
-from gleanline.presentation.notes import held_back
+from gleanline.presentation.notes import omissions
 from gleanline.repository.names import resolve
 from gleanline.repository.snapshot import NAME_COLUMNS
 from gleanline.repository.traversal import Direction, Lineage, trace
@@ -73,8 +73,8 @@ def _answer(
             typer.echo(mermaid(lineage).encode(), nl=False)
         else:
             _print_columns(lineage, Format(form))
-        if held := held_back(lineage):
-            note(held)
+        for omission in omissions(lineage):
+            note(omission)
         if gaps := lineage.gaps():
             note(f"{counted(len(gaps), 'gap')} on the way may hide more. --format table lists them.")
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gleanline.cli.app import AsOf, Name, app, opened
-from gleanline.cli.lineage import Depth, FlowOption
+from gleanline.cli.lineage import Depth, FlowOption, Plumbing, Scripts
 from gleanline.cli.output import note
 from gleanline.errors import UsageError
 from gleanline.repository.traversal import Direction
@@ -22,7 +22,6 @@ app.add_typer(report, name="report")
 
 Out = Annotated[Path | None, typer.Option("--out", "-o", help="The file to write, or - for standard output.")]
 Within = Annotated[str, typer.Argument(help="A database, folder or object. Left out, it covers everything.")]
-Plumbing = Annotated[bool, typer.Option("--plumbing", help="Go on through what is tagged as plumbing.")]
 
 
 @report.command()
@@ -31,11 +30,12 @@ def impact(
     out: Out = None,
     flow: FlowOption = "all",
     depth: Depth = None,
+    scripts: Scripts = True,
     plumbing: Plumbing = False,
     as_of: AsOf = None,
 ) -> None:
     """What breaks if this changes, with every flow on the way. Writes impact.html."""
-    _write(_lineage("impact", name, flow, depth, plumbing, as_of), out or Path("impact.html"))
+    _write(_lineage("impact", name, as_of, flow, depth, plumbing, scripts), out or Path("impact.html"))
 
 
 @report.command()
@@ -44,11 +44,12 @@ def provenance(
     out: Out = None,
     flow: FlowOption = "value",
     depth: Depth = None,
+    scripts: Scripts = True,
     plumbing: Plumbing = False,
     as_of: AsOf = None,
 ) -> None:
     """Where this number comes from, with every expression on the way. Writes provenance.html."""
-    _write(_lineage("provenance", name, flow, depth, plumbing, as_of), out or Path("provenance.html"))
+    _write(_lineage("provenance", name, as_of, flow, depth, plumbing, scripts), out or Path("provenance.html"))
 
 
 @report.command()
@@ -65,11 +66,13 @@ def dictionary(within: Within = "", out: Out = None, as_of: AsOf = None) -> None
         _write(catalog.dictionary(within).encode(), out or Path("dictionary.html"))
 
 
-def _lineage(direction: Direction, name: str, flow: "Flows", depth: int | None, plumbing: bool, as_of: AsOf) -> bytes:
+def _lineage(
+    direction: Direction, name: str, as_of: AsOf, flow: "Flows", depth: int | None, plumbing: bool, scripts: bool
+) -> bytes:
     from gleanline.api import Walk
 
     with _catalog(as_of) as catalog:
-        return catalog.export(direction, name, "html", Walk(flow, depth, plumbing))
+        return catalog.export(direction, name, "html", Walk(flow, depth, plumbing, scripts))
 
 
 @contextmanager

@@ -11,12 +11,14 @@ from gleanline.curation import differences
 from gleanline.curation.history import history as events
 from gleanline.errors import UsageError
 from gleanline.presentation.items import Item, Page, item
-from gleanline.records import NOTED, PEOPLE, from_json
-from gleanline.repository.schema import claims, revisions
+from gleanline.records import BY_PEOPLE, FILTER, IMPLIED, NOTED, PEOPLE, REJECTS, VALUE, from_json
+from gleanline.repository.schema import claims, edges, revisions
 from gleanline.repository.snapshot import Node, Snapshot
 from gleanline.repository.store import horizon
 
 MAX_COMPARED_ROWS = 100_000
+# By the type of a person's edge: what its birth means, and its death.
+_DEEDS = {VALUE: ("Drew", "Removed"), FILTER: ("Drew", "Removed"), REJECTS: ("Rejected", "Restored")}
 
 
 @dataclass
@@ -56,14 +58,13 @@ def scans(snapshot: Snapshot, limit: int | None = None) -> list[Scan]:
     rows = snapshot.connection.execute(
         revisions.select().where(kept).order_by(revisions.c.id.desc()).limit(limit)
     ).all()
-    annotated = _annotated(snapshot, [row.id for row in rows if row.kind == "edit"])
+    edits = [row.id for row in rows if row.kind == "edit"]
+    worded = _linked(snapshot, edits) | _annotated(snapshot, edits)
     found = []
     for row in rows:
         summary, at = from_json(row.summary), row.made.replace(tzinfo=UTC).isoformat(timespec="seconds")
         failures = [f"{where}: {why}" for where, why in summary.get("failures", ())]
-        found.append(
-            Scan(row.id, at, row.kind, row.author, annotated.get(row.id) or _told(row.kind, summary), failures)
-        )
+        found.append(Scan(row.id, at, row.kind, row.author, worded.get(row.id) or _told(row.kind, summary), failures))
     return found
 
 
@@ -78,6 +79,33 @@ def _annotated(snapshot: Snapshot, edits: list[int]) -> dict[int, str]:
         names[born].append(".".join(filter(None, parts)))
     others = {edit: f" and {len(names[edit]) - 1:,} more" if len(names[edit]) > 1 else "" for edit in edits}
     return {edit: f"Annotated {min(names[edit])}{others[edit]}" for edit in edits if names[edit]}
+
+
+def _linked(snapshot: Snapshot, edits: list[int]) -> dict[int, str]:
+    """Words for those edits that drew, removed, rejected or restored flows."""
+    if not edits:
+        return {}
+    first, last = min(edits), max(edits)
+    query = sa.select(edges.c.born, edges.c.died, edges.c.type, edges.c.source, edges.c.target).where(
+        edges.c.owner.in_(BY_PEOPLE),
+        edges.c.type.in_(_DEEDS),
+        edges.c.confidence != IMPLIED,
+        edges.c.born.between(first, last) | edges.c.died.between(first, last),
+    )
+    done: dict[int, list[tuple[str, int, int]]] = defaultdict(list)
+    for born, died, kind, source, target in snapshot.connection.execute(query.order_by(edges.c.id)):
+        for edit, deed in zip((born, died), _DEEDS[kind], strict=True):
+            done[edit].append((deed, source, target))
+    words = {}
+    for edit in done.keys() & set(edits):
+        deed, *ends = done[edit][0]
+        nodes = snapshot.nodes(ends)
+        if len({source for _, source, _ in done[edit]}) > 1 or nodes.keys() != set(ends):
+            words[edit] = f"{deed} flows"
+        else:
+            source, target = (item(nodes[end]).title for end in ends)
+            words[edit] = f"{deed} a flow from {source} to {target}"
+    return words
 
 
 def _told(kind: str, summary: dict[str, Any]) -> str:

@@ -7,17 +7,19 @@ from typing import Any
 
 from gleanline.curation.meaning import concerned
 from gleanline.presentation.items import Gap, Item, Page, gap_items, holder, item, obstacles
+from gleanline.presentation.notes import rejected_note
 from gleanline.records import PLACE, VALUE
 from gleanline.repository.snapshot import NAME_COLUMNS, Node
 from gleanline.repository.traversal import Lineage, Reached
 from gleanline.repository.vocabulary import FLOWS
 
 LIST_COLUMNS = (*NAME_COLUMNS, "depth", "flow", "env", "owner", "note")
+_SEEN = ("report", "report item", "cube", "dimension", "model")
 # Downstream, what people look at comes first, since that is where a break is noticed.
 # Upstream, it is the data that people are after.
 _KIND_ORDER = {
-    "impact": ("report", "cube", "dimension", "model", "package", "job", "procedure", "function", "view", "table"),
-    "provenance": ("report", "cube", "dimension", "model", "view", "table", "file", "package", "job", "procedure"),
+    "impact": (*_SEEN, "package", "job", "procedure", "function", "view", "table"),
+    "provenance": (*_SEEN, "view", "table", "file", "package", "job", "procedure"),
 }
 
 
@@ -101,6 +103,8 @@ def list_rows(found: Listing) -> Iterator[dict[str, Any]]:
             yield _row(entry.item) | {"column": part.name, "depth": part.depth, "flow": part.flow, "owner": owner}
     for gap in found.gaps:
         yield _row(gap.item) | {"flow": "gap", "note": ": ".join(filter(None, (gap.code, gap.reason, gap.location)))}
+    if found.rejected:
+        yield _row(None) | {"flow": "rejected", "note": rejected_note(found.rejected)}
 
 
 def _row(named: Item | None) -> dict[str, Any]:
@@ -133,6 +137,7 @@ def _processes(lineage: Lineage) -> list[tuple[Node, int, str]]:
     """Those that carry a flow of the answer, those that use what it reaches, and the callers of either."""
     carriers = _carriers(lineage)
     found = _readers(lineage, carriers) | carriers
+    found = {key: found[key] for key in sorted(lineage.wanted(set(found)))}
     for user, access, _ in lineage.users():
         if user.id not in carriers and (lineage.direction == "impact" or access == "writes"):
             found[user.id] = 1, f"{access} it"

@@ -5,6 +5,7 @@ import re
 from gleanline.presentation.diagram import Wire
 from gleanline.presentation.drawing import diagram
 from gleanline.presentation.items import Item
+from gleanline.presentation.notes import rejected_note
 from gleanline.records import VALUE
 from gleanline.repository.traversal import Lineage
 
@@ -45,6 +46,8 @@ def _flowchart(lineage: Lineage, limit: int, columns: bool) -> tuple[str, int]:
         lines.append(f'  cut>"{len(wires) - MAX_WIRES:,} more flows are not drawn."]')
     if drawn.gaps:
         lines.append(f'  gaps>"Gaps on the way, which may hide more: {len(drawn.gaps):,}"]')
+    if drawn.rejected:
+        lines.append(f'  rejected>"{rejected_note(drawn.rejected)}"]')
     if drawn.subject.id in names:
         lines.append(f"  style {names[drawn.subject.id]} stroke-width:3px")
     return "\n".join(lines) + "\n", len(wires)

@@ -18,8 +18,10 @@ from gleanline.presentation.drawing import diagram
 from gleanline.presentation.flows import along, flow
 from gleanline.presentation.items import Item, declared_order, holder, item
 from gleanline.presentation.listing import listing
+from gleanline.presentation.notes import rejected_note
 from gleanline.presentation.sketch import sketch
 from gleanline.records import PLACE, ROWSET, GapRecord
+from gleanline.repository.coverage import system_order
 from gleanline.repository.sensitivity import levels
 from gleanline.repository.snapshot import Node, Snapshot
 from gleanline.repository.standing import standings
@@ -114,7 +116,11 @@ def dictionary(snapshot: Snapshot, settings: Settings, within: Node | None = Non
     for node in objects:
         if node.id in columns:
             places[node.place].append((item(node), node.properties, columns[node.id]))
-    listed = [(item(snapshot.places[place]), tables) for place, tables in places.items()]
+    hosts = sorted(
+        snapshot.place_nodes(places).values(),
+        key=lambda place: (system_order(place.attributes.get("system", "")), place.path),
+    )
+    listed = [(item(place), places[place.id]) for place in hosts]
     return _render("dictionary", snapshot, title=_titled("Data dictionary", within), places=listed, total=len(ids))
 
 
@@ -153,7 +159,12 @@ def _templates() -> Environment:
     templates = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    templates.filters |= {"counted": counted, "breakable": _breakable, "shortened": _shortened}
+    templates.filters |= {
+        "counted": counted,
+        "rejected_note": rejected_note,
+        "breakable": _breakable,
+        "shortened": _shortened,
+    }
     return templates
 
 

@@ -65,7 +65,7 @@ def sketch(drawn: Diagram) -> Sketch:
         if source is not target or source.rows:
             valued_end = wire.target == target.card.item.id or any(row.flow == VALUE for row in target.card.rows)
             paths[_path(wire, source, target)] = _style(wire) if valued_end else FILTER
-    return Sketch(boxes, paths, len(lanes) * (WIDTH + _ACROSS) - _ACROSS // 2, height)
+    return Sketch(boxes, paths, len(lanes) * (WIDTH + _ACROSS) - _ACROSS // 2 + _MARGIN, height)
 
 
 def _lanes(drawn: Diagram) -> dict[str, int]:

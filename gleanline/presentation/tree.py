@@ -7,7 +7,7 @@ from rich.text import Text
 
 from gleanline.cli.output import counted, printable
 from gleanline.curation.meaning import Tie, concerned
-from gleanline.presentation.notes import held_back
+from gleanline.presentation.notes import omissions
 from gleanline.records import EXACT, FILTER, IMPLIED, ROWSET, VALUE, Edge, from_json
 from gleanline.repository.exports import process_name
 from gleanline.repository.snapshot import Node, dotted
@@ -25,7 +25,7 @@ def print_lineage(lineage: Lineage) -> None:
     lines = [Text.assemble(_title(subject), (" (no longer harvested)" if subject.status == "orphan" else "", "yellow"))]
     lines += _Tree(lineage, [node.id for node, _ in columns[:MAX_HOPS]], console.encoding.startswith("utf")).lines()
     lines += [Text(f"\n{_totals(lineage, [node for node, _ in columns])}")]
-    lines += [Text(printable(held), "yellow")] if (held := held_back(lineage)) else []
+    lines += [Text(printable(omission), "yellow") for omission in omissions(lineage)]
     if lineage.direction == "impact":
         lines += _section("Used directly by", _users(lineage), "bold")
         lines += _section("Reports reached", _readership(lineage), "bold")

@@ -35,6 +35,10 @@ def holdings(snapshot: Snapshot) -> list[Holding]:
     return _updated(snapshot, _stored(snapshot))
 
 
+def system_order(system: str) -> int:
+    return _SYSTEM_ORDER.get(system, len(_SYSTEM_ORDER))
+
+
 def store(now: Snapshot, afresh: bool = False) -> None:
     last = [now.connection.scalar(sa.select(sa.func.max(table.c.id))) or 0 for table in (schema.claims, schema.gaps)]
     found = _updated(now, _Counts() if afresh else _stored(now))
@@ -55,8 +59,7 @@ def _updated(now: Snapshot, before: _Counts) -> list[Holding]:
     if not places:
         return before.holdings
     found = [one for one in before.holdings if one.place not in places] + _counted(now, places)
-    last = len(_SYSTEM_ORDER)
-    return sorted(found, key=lambda one: (_SYSTEM_ORDER.get(one.system, last), -one.objects, one.name, one.place))
+    return sorted(found, key=lambda one: (system_order(one.system), -one.objects, one.name, one.place))
 
 
 def _touched(now: Snapshot, before: _Counts) -> set[int]:

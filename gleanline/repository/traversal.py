@@ -78,7 +78,7 @@ class Lineage:
         """The processes that name the subject itself, each with its access and place."""
         edges = [edge for edge, _ in self.snapshot.edges(USES, "target", self.start())]
         first = {(e.source, e.type): e.location for e in sorted(edges, key=lambda e: e.location, reverse=True)}
-        processes = self.snapshot.nodes(self._wanted({process for process, _ in first}))
+        processes = self.snapshot.nodes(self.wanted({process for process, _ in first}))
         found = [(processes[process], access, at) for (process, access), at in first.items() if process in processes]
         return sorted(found, key=lambda entry: (entry[0].path, entry[1]))
 
@@ -93,7 +93,7 @@ class Lineage:
 
     def processes(self, accesses: Iterable[str], nodes: Iterable[int]) -> set[int]:
         """Those that read, write or call these nodes."""
-        return self._wanted(self.snapshot.neighbours(accesses, "target", nodes))
+        return self.wanted(self.snapshot.neighbours(accesses, "target", nodes))
 
     def gaps(self) -> list[GapRecord]:
         """What could not be traced in the objects on the way, and in the processes that use them."""
@@ -102,7 +102,8 @@ class Lineage:
         places = {node.place for node in self.nodes.values()}
         return self.snapshot.gaps(objects | processes | places | {self.subject.id})
 
-    def _wanted(self, processes: set[int]) -> set[int]:
+    def wanted(self, processes: set[int]) -> set[int]:
+        """Those that the answer does not leave out as one-off scripts."""
         return processes if self.scripts else processes - one_off_scripts(self.snapshot, processes)
 
 

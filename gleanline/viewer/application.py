@@ -15,7 +15,7 @@ from gleanline.errors import GleanlineError, UsageError
 from gleanline.repository.store import Repository
 from gleanline.settings import Workspace
 from gleanline.settings.viewer import ViewerSettings
-from gleanline.viewer.guard import Guard
+from gleanline.viewer.guard import Guard, is_loopback
 from gleanline.viewer.routes import router
 from gleanline.viewer.tokens import Tokens
 
@@ -33,7 +33,8 @@ def application(workspace: Workspace, repository: Repository, settings: ViewerSe
     app.state.catalog = Catalog(repository, workspace.settings)
     app.include_router(router)
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
-    app.add_middleware(GZipMiddleware, minimum_size=20_000, compresslevel=1)
+    if settings.names or not is_loopback(settings.host):  # on one machine it only costs time
+        app.add_middleware(GZipMiddleware, minimum_size=20_000, compresslevel=1)
     app.add_middleware(Guard, settings=settings, tokens=Tokens(workspace))
     app.exception_handler(GleanlineError)(_explain)
     app.exception_handler(RequestValidationError)(_explain_parameters)

@@ -51,8 +51,8 @@ async def _visitor(request: Request) -> Visitor:
     return visitor
 
 
-async def _walk(flow: Flows = "", depth: Depth = None, plumbing: bool = False) -> Walk:
-    return Walk(flow, depth, plumbing)
+async def _walk(flow: Flows = "", depth: Depth = None, plumbing: bool = False, scripts: bool = True) -> Walk:
+    return Walk(flow, depth, plumbing, scripts)
 
 
 Latest = Annotated[Catalog, Depends(_latest)]
@@ -109,9 +109,10 @@ def diagram(
     up_flow: Flows = "",
     down_flow: Flows = "",
     plumbing: bool = False,
+    scripts: bool = True,
 ) -> Response:
     """The cards and wires of the canvas: the nearest 150 objects."""
-    return _json(catalog.diagram(node, Walk(up_flow, up, plumbing), Walk(down_flow, down, plumbing)))
+    return _json(catalog.diagram(node, Walk(up_flow, up, plumbing, scripts), Walk(down_flow, down, plumbing, scripts)))
 
 
 @router.get("/impact", response_model=Listing)

@@ -262,9 +262,12 @@ def test_a_rejection_is_never_silent(catalog):
     assert [(one.source.column, one.reason) for one in catalog.show("dw.Sale").rejections] == [
         ("Status", "Always true")
     ]
-    assert b"people rejected" in catalog.export("impact", "Line.Status", "html")
+    for form in ("html", "csv", "mermaid"):
+        assert b"1 harvested flow that people rejected" in catalog.export("impact", "Line.Status", form)
     catalog.restore("Line.Status", "dw.Sale")
     assert catalog.impact("Line.Status").rejected == 0
+    assert catalog.scans(2)[1].summary.startswith("Rejected a flow from shop.Line.Status to dw.Sale")
+    assert catalog.scans(2)[0].summary.startswith("Restored a flow from shop.Line.Status to dw.Sale")
 
 
 def test_a_hub_counts_what_it_does_not_draw(shop, catalog):
@@ -307,3 +310,16 @@ def test_search_puts_data_before_code_and_takes_any_text(catalog):
     catalog.annotate("dw.Sale", {"description": 'Größe "OR" 100%* 売上高'})
     for text in ("grosse", '"or"', "100%*", "売上高"):
         assert [found.object for found in catalog.search(text)] == ["Sale"]
+
+
+def test_one_off_scripts_can_be_left_out_as_on_the_command_line(shop, catalog):
+    shop.write({"fix.sql": "USE Dw\nGO\nINSERT dw.Budget SELECT Amount FROM dw.Sale"}).harvest()
+    assert kinds(catalog.impact("Sale.Amount")).keys() >= {"script", "table"}
+    assert kinds(catalog.impact("Line.Price", Walk(scripts=False))).keys() == {
+        "report",
+        "view",
+        "table",
+        "procedure",
+        "package",
+    }
+    assert kinds(catalog.impact("Line.Price", Walk(scripts=False)))["table"] == ["Sale"]

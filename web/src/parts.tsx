@@ -74,7 +74,8 @@ export function ItemLink({ item, where = false, found }: { item: Item; where?: b
 
 /** The first few of a list that may be long, with a button for more. */
 export function Several<T>(props: { items: T[]; first: number; noun?: string; children: (items: T[]) => ReactNode }) {
-  const [shown, setShown] = useState(props.first);
+  const [asked, setShown] = useState(props.first);
+  const shown = props.items.length === asked + 1 ? asked + 1 : asked; // a button for one more takes as much room
   const rest = props.items.length - shown;
   return (
     <>
@@ -163,6 +164,22 @@ export function FilterSwitch(props: { name: string; flow: string; onChange: (flo
         onChange={(event) => props.onChange(event.target.checked ? "all" : "value")}
       />
       Filters
+    </label>
+  );
+}
+
+/** Offered once a script is part of the answer. */
+export function ScriptSwitch({ kinds = [] }: { kinds?: string[] }) {
+  const { scripts } = useRoute();
+  if (!scripts && !kinds.includes("script")) return null;
+  return (
+    <label className="switch" title="Scripts that nothing runs, such as migrations and fixes">
+      <input
+        type="checkbox"
+        checked={!scripts}
+        onChange={() => go(changed({ scripts: scripts ? "" : "false" }), true)}
+      />
+      One-off scripts
     </label>
   );
 }

@@ -2,7 +2,7 @@
 import { ReactFlowProvider } from "@xyflow/react";
 import { send, useAction, useAnswer } from "../api";
 import { Icon } from "../icons";
-import { FilterSwitch, Hops, PlumbingSwitch, Problem, Rejected } from "../parts";
+import { FilterSwitch, Hops, PlumbingSwitch, Problem, Rejected, ScriptSwitch } from "../parts";
 import { changed, go, Link, type Route, useRoute } from "../route";
 import type { Diagram, Item } from "../types";
 import { counted } from "../words";
@@ -13,8 +13,8 @@ const MAX_COUNTED = 99; // the server stops counting just past this
 /** An object starts with one hop each way, and a column's value is traced from end to end. */
 function settingsOf(subject: Item, route: Route) {
   const hops = subject.column ? "all" : "1";
-  const { up = hops, down = hops, up_flow = "value", down_flow = "value", plumbing } = route;
-  return { up, down, up_flow, down_flow, plumbing };
+  const { up = hops, down = hops, up_flow = "value", down_flow = "value", plumbing, scripts } = route;
+  return { up, down, up_flow, down_flow, plumbing, scripts };
 }
 
 export function useDiagram(subject: Item) {
@@ -50,6 +50,7 @@ export function Lineage({ subject }: { subject: Item }) {
           <option value="all">All involved</option>
           <option value="none">None</option>
         </select>
+        <ScriptSwitch kinds={data?.cards.map(({ item }) => item.kind)} />
         <PlumbingSwitch gaps={data?.gaps} />
         {!!data?.gaps.length && (
           <Link className="chip warn last" to={changed({ select: "gaps", wire: "", card: "" })}>
@@ -73,7 +74,7 @@ export function Lineage({ subject }: { subject: Item }) {
 /** What the canvas leaves out is always said, so that an empty side never reads as "nothing depends on this". */
 function Omissions({ diagram, settings }: { diagram: Diagram; settings: ReturnType<typeof settingsOf> }) {
   const { hidden_sources, hidden_consumers, cards, wires, subject, cut_short } = diagram;
-  const { up, down, up_flow, down_flow, plumbing } = settings;
+  const { up, down, up_flow, down_flow, plumbing, scripts } = settings;
   const hidden = hidden_sources + hidden_consumers;
   const filtered = down_flow === "value" ? diagram.filtered_consumers : 0;
   const among = (count: number) => (count && !cut_short ? `, with the ${counted(count, "hidden object")}` : "");
@@ -87,12 +88,12 @@ function Omissions({ diagram, settings }: { diagram: Diagram; settings: ReturnTy
           Only the nearest {counted(cards.length, "object")} are drawn
           {cut_short && ", and the flows go on beyond those"}.{" "}
           {(hidden_sources > 0 || cut_short) && (
-            <Link to={{ node: subject.id, view: "provenance", depth: up, flow: up_flow, plumbing }}>
+            <Link to={{ node: subject.id, view: "provenance", depth: up, flow: up_flow, plumbing, scripts }}>
               List all sources{among(hidden_sources)}.
             </Link>
           )}{" "}
           {(hidden_consumers > 0 || cut_short) && (
-            <Link to={{ node: subject.id, view: "impact", depth: down, plumbing }}>
+            <Link to={{ node: subject.id, view: "impact", depth: down, plumbing, scripts }}>
               List all consumers{among(hidden_consumers)}.
             </Link>
           )}

@@ -46,15 +46,16 @@ interface Wish {
 /** The weighted median, at which the most wires run level. Their mean would leave them all aslant. */
 function wish(slot: Slot, pulls: Pull[]): Wish {
   const levels = pulls.map(({ other, offset, weight }) => ({ y: other.y + offset, weight })).sort((a, b) => a.y - b.y);
-  const weight = levels.reduce((total, level) => total + level.weight, 0);
+  const total = levels.reduce((sum, level) => sum + level.weight, 0);
+  const weight = total ** 3; // so that a lightly tied neighbour gives way altogether
   let passed = 0;
   for (const [position, level] of levels.entries()) {
     passed += level.weight;
-    const balanced = Math.abs(passed - weight / 2) < 1e-6;
+    const balanced = Math.abs(passed - total / 2) < 1e-6;
     if (balanced) return { slot, y: (level.y + (levels[position + 1] ?? level).y) / 2, weight };
-    if (passed > weight / 2) return { slot, y: level.y, weight };
+    if (passed > total / 2) return { slot, y: level.y, weight };
   }
-  return { slot, y: slot.y, weight: 0.01 };
+  return { slot, y: slot.y, weight: 1e-6 };
 }
 
 /** As near to their wishes as they can be without overlap: those that collide move as one block. */

@@ -68,8 +68,16 @@ export function arrange(cards: Folded[], strands: Strand[]): { boxes: Box[]; rou
     const { lane } = slots.get(one.card.item.id) as Slot;
     widths[lane] = Math.max(widths[lane] ?? 0, Math.min(widest, wantedWidth(one, heading, compact)));
   }
-  const between = cards.length > 25 ? Math.max(gap, 90) : gap;
-  const lefts = widths.map((_, lane) => widths.slice(0, lane).reduce((left, width) => left + width + between, 0));
+  const height = (end: End) => slotOf(end).y + level(end);
+  // Lines that climb or fall need room to be told apart.
+  const slanting = strands.filter(
+    ({ from, to, stub }) => !stub && from.card !== to.card && Math.abs(height(from) - height(to)) > ROW,
+  );
+  const leaving = Map.groupBy(slanting, ({ from, to }) => Math.min(slotOf(from).lane, slotOf(to).lane));
+  const gapAfter = (lane: number) => Math.max(gap, Math.min(130, 30 + 7 * (leaving.get(lane)?.length ?? 0)));
+  const lefts = widths.map((_, lane) =>
+    widths.slice(0, lane).reduce((left, width, at) => left + width + gapAfter(at), 0),
+  );
   const stop = ({ lane, y }: Slot, below = 0): Stop => ({
     x: lefts[lane] ?? 0,
     y: y + below,

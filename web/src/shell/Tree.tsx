@@ -11,7 +11,7 @@ import { kindOf, number, shortName } from "../words";
 const HEADINGS: Record<string, string> = {
   sql: "Databases",
   olap: "Cubes and models",
-  tool: "Packages and reports",
+  tool: "Packages, reports, scripts",
   file: "Files",
 };
 

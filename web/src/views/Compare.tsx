@@ -100,7 +100,8 @@ export function ChangedValues({ change }: { change: Change }) {
   const [before, after] = [change.before.split(/\r?\n/), change.after.split(/\r?\n/)];
   while (before.length && before[0] === after[0]) for (const lines of [before, after]) lines.shift();
   while (before.length && before.at(-1) === after.at(-1)) for (const lines of [before, after]) lines.pop();
-  const [removed, added] = [before.join("\n"), after.join("\n")];
+  const indent = Math.min(...[...before, ...after].map((line) => line.search(/\S/)).filter((at) => at >= 0));
+  const [removed, added] = [before, after].map((lines) => lines.map((line) => line.slice(indent)).join("\n"));
   return (
     <div>
       {removed && <del>{removed}</del>}

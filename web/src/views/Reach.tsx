@@ -2,7 +2,17 @@
 import { useAnswer } from "../api";
 import { Gaps } from "../Gaps";
 import { Icon, KindIcon } from "../icons";
-import { Downloads, FilterSwitch, Hops, ItemLink, Loaded, PlumbingSwitch, Rejected, Several } from "../parts";
+import {
+  Downloads,
+  FilterSwitch,
+  Hops,
+  ItemLink,
+  Loaded,
+  PlumbingSwitch,
+  Rejected,
+  ScriptSwitch,
+  Several,
+} from "../parts";
 import { changed, go, Link, useRoute } from "../route";
 import type { Direction, Entry, Item, Listing, Page } from "../types";
 import { counted, label, number, plural } from "../words";
@@ -10,8 +20,8 @@ import { counted, label, number, plural } from "../words";
 const FORMATS = { CSV: "csv", Excel: "xlsx", Report: "html", Mermaid: "mermaid" };
 
 export function Reach({ subject, direction }: { subject: Item; direction: Direction }) {
-  const { plumbing, depth = "all", flow = direction === "impact" ? "all" : "value" } = useRoute();
-  const question = { node: subject.id, flow, plumbing, depth: depth === "all" ? "" : depth };
+  const { plumbing, scripts, depth = "all", flow = direction === "impact" ? "all" : "value" } = useRoute();
+  const question = { node: subject.id, flow, plumbing, scripts, depth: depth === "all" ? "" : depth };
   const listing = useAnswer<Listing>(direction, question);
   const choices = Object.entries(FORMATS).map(([name, format]) => [name, { ...question, direction, format }]);
   return (
@@ -19,6 +29,7 @@ export function Reach({ subject, direction }: { subject: Item; direction: Direct
       <div className="toolbar">
         <Hops name="Depth" value={depth} onChange={(hops) => go(changed({ depth: hops }), true)} />
         <FilterSwitch name="Follow filters" flow={flow} onChange={(to) => go(changed({ flow: to }), true)} />
+        <ScriptSwitch kinds={listing.data?.groups.map(({ kind }) => kind)} />
         <PlumbingSwitch gaps={listing.data?.gaps} />
         <Downloads path="export" choices={Object.fromEntries(choices)} />
       </div>

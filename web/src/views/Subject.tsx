@@ -23,7 +23,9 @@ export function Subject({ node }: { node: string }) {
   const [detailed, setDetailed] = useState(innerWidth >= 1000);
   useTitle(data ? title(data.item) : "");
   if (!data)
-    return <div className="page">{error ? <Problem error={error} /> : <p className="loading">Loading…</p>}</div>;
+    return (
+      <div className="page">{error ? <Unknown node={node} error={error} /> : <p className="loading">Loading…</p>}</div>
+    );
   const { item, ancestors } = data;
   const tabs = tabsOf(item);
   const view = route.view && route.view in tabs ? route.view : Object.keys(tabs)[0];
@@ -63,5 +65,30 @@ export function Subject({ node }: { node: string }) {
       </div>
       {(detailed || route.wire || route.select) && <Panel subject={data} />}
     </div>
+  );
+}
+
+function Unknown({ node, error }: { node: string; error: Error }) {
+  const { as_of } = useRoute();
+  return (
+    <>
+      <h1>This cannot be shown</h1>
+      <Problem error={error} />
+      <p className="buttons">
+        {!/^\d+$/.test(node) && (
+          <Link className="chip" to={{ view: "search", text: node }}>
+            Search for it
+          </Link>
+        )}
+        {as_of && (
+          <Link className="chip" to={{ node, as_of: "" }}>
+            Look for it today
+          </Link>
+        )}
+        <Link className="chip" to={{ view: "scans" }}>
+          See what has changed
+        </Link>
+      </p>
+    </>
   );
 }
