@@ -123,9 +123,9 @@ def _address(name: Name) -> Address:
     return Address(site, kind, name.schema, name.object or name.database, name.column, name.status or "declared")
 
 
-def import_yaml(editor: Editor, path: Path, exactly: bool = False) -> None:
+def import_yaml(editor: Editor, path: Path, exactly: bool = False, encoding: str = "") -> None:
     """With `exactly`, the records that the file does not have are removed."""
-    document = _read(path)
+    document = _read(path, encoding)
     reader, problems = _Reader(editor), Problems(path.name)
     before = {key for key, _ in editor.ledger}
     types = (OBJECT_TYPE, RELATIONSHIP_TYPE)
@@ -144,9 +144,9 @@ def import_yaml(editor: Editor, path: Path, exactly: bool = False) -> None:
         editor.ledger.drop(before - editor.ledger.stated)
 
 
-def _read(path: Path) -> Document:
+def _read(path: Path, encoding: str) -> Document:
     try:
-        text = as_text(read_bytes(path), path.name)
+        text = as_text(read_bytes(path), path.name, encoding)
         _check_depth(text)
         loaded = yaml.load(text, _Loader)
     except yaml.YAMLError as error:

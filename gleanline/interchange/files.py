@@ -1,16 +1,23 @@
 """The files that people name on the command line."""
 
+import logging
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 from gleanline.errors import InputError, UsageError
-from gleanline.plugins.text import decode
+from gleanline.plugins.text import read_text, unify_lines
 
 MAX_BYTES = 200_000_000
 _MAX_PROBLEMS = 20
+_ASSUMED = (
+    "%s is not Unicode, and was read as Windows-1252, which gives %r. If that is wrong, "
+    'save it as UTF-8, or give its code page in gleanline.toml, such as encoding = "windows-1251".'
+)
+_log = logging.getLogger(__name__)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -20,11 +27,14 @@ def read_bytes(path: Path) -> bytes:
         return stream.read()
 
 
-def as_text(data: bytes, name: str) -> str:
+def as_text(data: bytes, name: str, encoding: str = "") -> str:
     try:
-        return decode(data)
+        text, assumed = read_text(data, encoding)
     except InputError as error:
         raise UsageError(f"{name} cannot be read: {error}.") from None
+    if assumed:
+        _log.warning(_ASSUMED, name, next(word for word in re.split(r"[ ,;\t\r\n]", text) if not word.isascii())[:60])
+    return unify_lines(text)
 
 
 @contextmanager

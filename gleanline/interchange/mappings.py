@@ -48,13 +48,13 @@ class Imported(NamedTuple):
     skipped: list[str]  # the rows that state no flow
 
 
-def import_sheet(editor: Editor, path: Path, replace: bool = False) -> Imported:
+def import_sheet(editor: Editor, path: Path, replace: bool = False, encoding: str = "") -> Imported:
     """With `replace`, the flows that came from an earlier sheet of this name go, unless this one has them too."""
     locator, problems, skipped = Locator(editor.ledger.binder), Problems(path.name), list[str]()
     if replace:
         editor.ledger.drop([key for key, entry in editor.ledger if entry.details.get("sheet") == path.stem])
     flows = 0
-    for one in _specified(path, locator, problems, skipped, strict=True):
+    for one in _specified(read_sheet(path, encoding), locator, problems, skipped, strict=True):
         with problems.at(one.where):
             if isinstance(one, Constant):
                 said = Entry(
@@ -73,9 +73,9 @@ def import_sheet(editor: Editor, path: Path, replace: bool = False) -> Imported:
 
 
 def _specified(
-    path: Path, locator: Locator, problems: Problems, skipped: list[str], strict: bool
+    rows: Iterator[Row], locator: Locator, problems: Problems, skipped: list[str], strict: bool
 ) -> Iterator[Specified | Constant]:
-    for row in read_sheet(path):
+    for row in rows:
         with problems.at(row.where):
             found = _interpret(row, locator, strict)
             skipped += [] if found else [row.where]
@@ -129,12 +129,12 @@ def _several(locator: Locator, source: Named, columns: str) -> list[str]:
     return [name.strip() for name in re.split(r"[,;\n]", columns) if name.strip()]
 
 
-def compare(snapshot: Snapshot, path: Path | None = None) -> list[dict[str, str]]:
+def compare(snapshot: Snapshot, path: Path | None = None, encoding: str = "") -> list[dict[str, str]]:
     """Where a sheet, or else every imported one, differs from the harvested flows into the objects that it fills.
 
     A specified flow may be implemented through any number of tables in between.
     """
-    specified = _from_file(snapshot, path) if path else _imported(snapshot)
+    specified = _from_file(snapshot, path, encoding) if path else _imported(snapshot)
     upstream = _Upstream(snapshot)
     rows, accounted = [], set()
     objects = sorted({one.target.whole.node for one in specified})
@@ -159,9 +159,9 @@ def compare(snapshot: Snapshot, path: Path | None = None) -> list[dict[str, str]
     return [dict(zip(COMPARISON_COLUMNS, row, strict=True)) for row in sorted(rows, key=lambda r: (r[2], r[1], r[0]))]
 
 
-def _from_file(snapshot: Snapshot, path: Path) -> list[Specified]:
+def _from_file(snapshot: Snapshot, path: Path, encoding: str) -> list[Specified]:
     problems = Problems(path.name)
-    stated = list(_specified(path, Locator(Binder(snapshot)), problems, [], strict=False))
+    stated = list(_specified(read_sheet(path, encoding), Locator(Binder(snapshot)), problems, [], strict=False))
     problems.check()
     return [one for one in stated if isinstance(one, Specified)]
 

@@ -51,13 +51,14 @@ class Row(NamedTuple):
     overflows: bool  # whether it has cells beyond the header's last
 
 
-def read_sheet(path: Path) -> Iterator[Row]:
+def read_sheet(path: Path, encoding: str = "") -> Iterator[Row]:
     """The rows of a CSV file, or of every worksheet that has a header."""
     data = read_bytes(path)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise UsageError(f"{path.name} is an old or a protected workbook. Save it as .xlsx or CSV, with no password.")
     workbook, found = data.startswith(b"PK\x03\x04"), False
-    for label, grid in _worksheets(data, path.name) if workbook else _delimited(as_text(data, path.name), path.name):
+    grids = _worksheets(data, path.name) if workbook else _delimited(as_text(data, path.name, encoding), path.name)
+    for label, grid in grids:
         if header := _find_header(grid, path.name):
             found = True
             yield from _rows(label, grid, header, workbook)

@@ -14,6 +14,7 @@ from typing import Any
 from gleanline.errors import InputError
 
 MAX_FILE_BYTES = 512 * 2**20
+MAX_FOLDER_DEPTH = 100
 # A file can change again within one tick of its file system's clock, so a younger stamp proves nothing.
 _SETTLED_NS = 2_000_000_000
 _SKIPPED = {"node_modules", "__pycache__", "site-packages"}
@@ -126,6 +127,8 @@ class Tree:
                     files.append(path)
             elif self._skips(entry, folder, entries):
                 continue
+            elif path.count("/") >= MAX_FOLDER_DEPTH:
+                self.unreadable[path] = f"it lies deeper than the limit of {MAX_FOLDER_DEPTH} folders"
             elif _is_link(entry) and self._is_outside(entry):
                 self.unreadable[path] = f"it is {_OUTSIDE}"
             else:

@@ -128,3 +128,11 @@ def test_a_comparison_looks_through_staging_and_lists_both_kinds_of_difference(w
                 ("only harvested", "DW.dw.Pay.Dept", "DW.dw.Tops.Dept"),
                 ("only specified", "DW.stg.Staff.Id", "DW.dw.Tops.Dept"),
             ]
+
+
+def test_a_sheet_in_another_code_page_is_doubted_until_that_is_given(estate, caplog):
+    content = (HEADER + "Заказ,a,Board.Kpi,Pay,\n").encode("cp1251")
+    take(estate, content)
+    assert "was read as Windows-1252, which gives 'Çàêàç'" in caplog.text
+    take(estate, content, replace=True, encoding="windows-1251")
+    assert manual(estate) == {("Заказ", "a", "Kpi", "Pay", "")}

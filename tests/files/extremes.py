@@ -75,7 +75,10 @@ def cases():
         "SQLCMD includes": {"a.sql": ":r 0.inc"} | {f"{at}.inc": f":r {at + 1}.inc\n" * 2 for at in range(DOUBLINGS)},
         "SQLCMD chain": {"a.sql": ":r 0.inc"} | {f"{at}.inc": f":r {at + 1}.inc\n" for at in range(600)},
         "passwords": {
-            "a.sql": "".join(f"-- {word * 20_000}\n" for word in ("pwd", "bcp ", ";password", "=?", "://a:"))
+            "a.sql": "".join(
+                f"-- {word * 20_000}\n"
+                for word in ("pwd", "bcp ", ";password", "=?", "://a:", "(values (", "proc a @pwd ", "exec a '")
+            )
         },
         "XML nesting": {"a.dtsx": nested("", "<a>", "</a>")},
         "JSON nesting": {"a.bim": nested("1", '{"model":', "}")},

@@ -1,6 +1,6 @@
 import pytest
 
-from gleanline.plugins import InputError, parse_xml, redact
+from gleanline.plugins import InputError, from_environment, parse_xml, redact
 
 S = "Planted-Pw7"
 DECLARED = "CREATE PROC dbo.Fetch @host AS sysname, /* @old, */ @user sysname = 'as', @pwd sysname AS RETURN\nGO\n"
@@ -76,6 +76,33 @@ DECLARED = "CREATE PROC dbo.Fetch @host AS sysname, /* @old, */ @user sysname = 
         f"https://a/api?x=1&token={S}",
         f"Authorization: Bearer {S}",
         f"<Password>{S}</Password>",
+        f"DECLARE @FtpPass varchar(20) = '{S}', @DbPw char(9) = '{S}', @Kennwort char(9) = '{S}'",
+        f"SELECT @Password = ISNULL(@Password, '{S}')",
+        f"SET @Password = CASE WHEN @@SERVERNAME = 'prod' THEN '{S}' ELSE '{S}' END",
+        f"UPDATE Users SET PasswordHash = HASHBYTES('SHA2_256', CAST('{S}' AS varchar(9)))",
+        f"IF @Password <> '{S}' RETURN",
+        f"SELECT '{S}' AS Password, 'etl' AS UserName",
+        f"INSERT Users (Name, Password) SELECT 'a', '{S}' UNION ALL SELECT 'b', '{S}'",
+        f"MERGE U USING (VALUES ('a', '{S}'), ('b', '{S}')) AS s (Name, [Password]) ON 1 = 0",
+        f"UPDATE Config SET Value = '{S}' WHERE Name = 'FtpPassword'",
+        f"INSERT Config (Id, Name, Note, ConfigValue) VALUES (1, 'Host', '', 'a'), (2, 'Ftp.Password', '', '{S}')",
+        f"EXEC dbo.SetConfig 'FtpPassword', '{S}'",
+        f"EXEC catalog.create_environment_variable @variable_name = N'DbPassword', @value = N'{S}'",
+        f"DECLARE @v sql_variant = N'{S}' EXEC catalog.create_environment_variable @sensitive=True, @value=@v",
+        f"EXEC sp_OAMethod @o, 'setRequestHeader', NULL, 'x-api-key', '{S}'",
+        f"EXEC sp_xp_cmdshell_proxy_account 'etl', '{S}'",
+        f"CREATE TABLE t (Password varchar(9) NOT NULL DEFAULT '{S}')",
+        f"ALTER TABLE t ADD DEFAULT ('{S}') FOR [Password]",
+        f'CREATE LOGIN a WITH PASSWORD = "{S}"',
+        f"CREATE LOGIN a WITH PASSWORD /* new */ = '{S}'",
+        f"CREATE SYMMETRIC KEY k WITH KEY_SOURCE = '{S}'",
+        f"EXEC xp_cmdshell 'psftp h -pw {S} && 7z a x.zip f -p{S} && net user etl {S} /add'",
+        f"EXEC xp_cmdshell 'set PGPASSWORD={S}&& psexec h -p {S} && schtasks /rp {S}'",
+        f"SET @cmd = 'sqlcmd -S a ' + '-P {S} '",
+        f".LOGON td/etl,{S};",
+        f"CONNECT etl/{S}@erp",
+        f"CONNECT TO sample USER etl USING {S}",
+        f'new NetworkCredential("etl", "{S}")',
         f"EXEC dbo.Connect 'srv', 'etl', '{S}'",
         f"EXECUTE @rc = [Dw]..[usp_SetPassword] 7, N'{S}'",
         f"EXEC dbo.Open 'srv', 'P@ss{S}'",
@@ -126,6 +153,10 @@ def test_a_password_is_removed(text):
         "SET @s = 'INSERT u (Password) VALUES (' + @a + ')'",
         "SET @s = 'INSERT u (a, Pwd) VALUES (" + "'" * 6 + " + @a + " + "'" * 6 + ", ' + @b + ')' + 'c'",
         "EXEC sp_rename 'u.Password', 'Hash'",
+        "EXEC dbo.MaskColumn 'Password', 'dbo.Users'",
+        "SELECT 'a, '+u.Salt+'' AS Password, t.a -pw FROM u",
+        "INSERT u (Name, Password) SELECT Name, Hash FROM v WHERE Kind IN ('a', 'b') ORDER BY 1, 'c'",
+        "SET @s = 'UPDATE u SET Password = ISNULL(' + @a + ')'",
         "EXEC dbo.Load 'dbo.Table2', '#Temp2024', 'ann2@a.example', 'x$(Db2).dbo.t'",
         "EXEC dbo.ResetPassword 'UPDATE u SET a = b'",
         "SET @s = 'EXEC dbo.SetPassword ' + u.Name + ', ''' + u.Hash + ''''",
@@ -166,3 +197,9 @@ def test_a_password_that_breaks_its_xml_is_not_quoted(xml):
     with pytest.raises(InputError, match=r"not well-formed XML: .* at line 1") as refusal:
         parse_xml(xml)
     assert "hush" not in str(refusal.value).lower()
+
+
+def test_a_password_from_the_environment_may_hold_any_sign(monkeypatch):
+    monkeypatch.setenv("PW", "a@b/c")
+    assert from_environment("postgresql://etl:${PW}@db/x") == "postgresql://etl:a%40b%2Fc@db/x"
+    assert from_environment("${PW}") == "a@b/c"

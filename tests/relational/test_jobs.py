@@ -27,7 +27,7 @@ def calls(estate):
             "Invoke-Sqlcmd -ServerInstance dw01 -Database Dw -Query 'INSERT u (a) SELECT a FROM t'",
             "Dw.t.a -> Dw.u.a",
         ),
-        ("CmdExec", r'"C:\Tools\bcp.exe" "SELECT a FROM Dw..t" queryout D:\out.csv -T', "Dw.t.a -> out.csv.out.csv.a"),
+        ("CmdExec", r'"C:\Tools\bcp.exe" "SELECT a FROM Dw..t" queryout D:\out.csv -T', "Dw.t.a -> out.csv.a"),
     ],
 )
 def test_a_step_is_traced(estate, subsystem, command, flow):

@@ -4,8 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from lxml.etree import _Element
+
 from gleanline.harvesters.datastage.records import Record
-from gleanline.plugins import parse_xml
+from gleanline.plugins import InputError, parse_xml
 from gleanline.plugins.flows import FlowStep, Stream
 from gleanline.plugins.parameters import Parameters
 
@@ -20,7 +22,7 @@ def settings_of(record: Record) -> Settings:
     for item in record.listed("Properties", "MetaBag"):
         name, value = item["Name"].strip().lower(), item["Value"]
         if name == "xmlproperties" and value.strip():
-            for element in parse_xml(value).iter("{*}*"):
+            for element in _connector_xml(value, item.line):
                 found[str(element.tag).lower()].append(element.text or "")
         elif "\x02" in value:
             for key, entry in entries(value):
@@ -28,6 +30,13 @@ def settings_of(record: Record) -> Settings:
         else:
             found[name].append(value)
     return {name: kept for name, values in found.items() if (kept := [v.strip() for v in values if v.strip()])}
+
+
+def _connector_xml(value: str, line: int) -> list[_Element]:
+    try:
+        return list(parse_xml(value).iter("{*}*"))
+    except InputError as error:
+        raise InputError(f"the connector's properties that start on line {line}: {error}") from None
 
 
 def entries(value: str) -> list[tuple[str, str]]:

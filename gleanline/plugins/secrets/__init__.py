@@ -5,6 +5,7 @@ SQL is compiled after it is redacted, so no rule may match code: only what stand
 
 import os
 import re
+from urllib.parse import quote
 
 from gleanline.errors import InputError
 from gleanline.plugins.secrets.calls import Signatures, declared_secrets, hide_arguments
@@ -56,11 +57,15 @@ def without_login(address: str) -> str:
 
 
 def from_environment(setting: str) -> str:
-    """Fill in each `${NAME}` of a setting, so that a secret need not stand in the settings file."""
+    """Fill in each `${NAME}` of a setting, so that a secret need not stand in the settings file.
+
+    In the login of an address, it is percent-encoded: the rest of a password with an @ would be taken for the server.
+    """
 
     def look_up(match: re.Match[str]) -> str:
         if match[1] not in os.environ:
             raise InputError(f"the settings use the environment variable {match[1]}, which is not set")
-        return os.environ[match[1]]
+        in_login = re.search(r"://[^/@]*\Z", setting[: match.start()]) and re.match(r"[^/]*@", setting[match.end() :])
+        return quote(os.environ[match[1]], safe="") if in_login else os.environ[match[1]]
 
     return re.sub(r"\$\{(\w+)\}", look_up, setting)

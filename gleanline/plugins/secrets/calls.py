@@ -7,12 +7,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from gleanline.plugins.secrets.names import JOINED, NAME, STATEMENT, fold
+from gleanline.plugins.secrets.names import JOINED, NAME, SETTING, STATEMENT, fold
 
 # Gives the positions of the secret parameters of a routine, by its folded name without a schema.
 Signatures = Callable[[str], Sequence[int] | None]
 Span = tuple[int, int]
 
+_REACH, _MAX_USES = 20_000, 30  # how far back a variable's value is looked for: in characters, and past its uses
 _SPACE = r"(?:\s++|--[^\n']*+|/\*[^*']{0,500}+\*/)*+"
 _PART = r"""(?:\[[^\]\n']++\]|"[^"\n']++"|[\w#$?]++)"""
 _ROUTINE = rf"(?:{_PART}?\.){{0,3}}(?P<routine>{_PART})"
@@ -38,6 +39,8 @@ _HEADER = _compile(rf"(?:proc(?:edure)?|function)\s++{_ROUTINE}{_SPACE}\(?(?={_S
 _HEADER_PART = re.compile(rb"--.*|/\*(?s:.*?)\*/|'[^']*+'|@\w++(?:\s++as\b)?|\w++")
 _GO = _compile(r"\n[ \t]*go\b")
 _SECRET_PARAMETER = _compile(NAME)
+_SECRET_SETTING = _compile(rf"'++{SETTING}'++")
+_SETS = _compile("set|config|param|variable|sp_oa")
 _NO_SECRET = _compile(rf"'++(?:{JOINED}|\s*+{STATEMENT}|\W*+\Z)|[^\n]*+\n")
 # What a routine that is not declared may be called: SetPassword; and AddLogin, whose first argument is whom or where.
 _TAKES_SECRETS = _compile(r"pass(?:word|wd|phrase|wort)|pwd|secret(?!ar)|credential|api_?key")
@@ -88,7 +91,7 @@ def _routine(match: re.Match[bytes]) -> str:
 
 def _parameters(lowered: bytes, start: int) -> Iterator[bytes]:
     for part in _HEADER_PART.finditer(lowered, start):
-        if part[0] in (b"as", b"returns", b"go"):
+        if part[0] in (b"as", b"returns", b"proc", b"procedure", b"function"):
             return
         if part[0].startswith(b"@"):
             yield part[0]
@@ -106,7 +109,10 @@ def _secrets(lowered: bytes, call: _Call, signatures: Callable[[str], Sequence[i
     opening = _OPENING.match(lowered, call.end)
     if opening is None:
         return
-    for position, argument in enumerate(_arguments(lowered, opening.end())):
+    arguments = list(_arguments(lowered, opening.end()))
+    for value in _secret_settings(call.routine, arguments):
+        yield from _assigned(lowered, value) if value["variable"] else _content(value) if value["string"] else ()
+    for position, argument in enumerate(arguments):
         if argument["name"]:  # a string that is passed by name is left to the rules
             if argument["variable"] and _SECRET_PARAMETER.search(argument["name"]):
                 yield from _assigned(lowered, argument)
@@ -127,6 +133,16 @@ def _arguments(lowered: bytes, start: int) -> Iterator[re.Match[bytes]]:
         if not argument["comma"]:
             return
         start = argument.end()
+
+
+def _secret_settings(routine: str, arguments: list[re.Match[bytes]]) -> Iterator[re.Match[bytes]]:
+    """The value in a call that sets a setting, if the setting's name, or `@sensitive`, says that it is a secret."""
+    for position, argument in enumerate(arguments):
+        is_sensitive = argument["name"] == b"@sensitive" and argument["bare"] in (b"1", b"true")
+        if is_sensitive or (argument["string"] and _SECRET_SETTING.fullmatch(argument["string"])):
+            yield from (other for other in arguments if b"value" in (other["name"] or b""))
+            if _SETS.search(routine.encode()):
+                yield from (other for other in arguments[position + 1 : position + 2] if not other["name"])
 
 
 def _looks_secret(routine: str, position: int, string: bytes) -> bool:
@@ -152,7 +168,9 @@ def _assigned(lowered: bytes, argument: re.Match[bytes]) -> Iterator[Span]:
     variable, before = argument["variable"], argument.start()
     assignment = _compile(rf"{variable.decode()}(?:\s++(?:as\s++)?\w++(?:\s*+\(\s*+\w++\s*+\))?)?\s*+=\s*+{_STRING}")
     at = before
-    while (at := lowered.rfind(variable, max(0, before - 20_000), at)) >= 0:
+    for _ in range(_MAX_USES):
+        if (at := lowered.rfind(variable, max(0, before - _REACH), at)) < 0:
+            return
         if found := assignment.match(lowered, at):
             if not _GO.search(lowered, at, before):
                 yield from _content(found)

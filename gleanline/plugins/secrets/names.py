@@ -3,14 +3,30 @@
 import re
 
 KEY = (
-    r"(?:pass(?:word|wd|phrase|wort)|pwd|secret(?!ar)|(?:account|access|api|private)[_-]?key|sharedaccesssignature"
+    r"(?:pass(?:_?word|wd|phrase|wort|code)|ps?wd|secret(?!ar)|kennwort|motdepasse|(?<![a-z])(?:senha|psw|pword)"
+    r"|(?:account|access|api|private)[_-]?key|sharedaccesssignature"
+    r"|(?:db|sql|sa|ftp|smtp|mail|user|admin|login|proxy|svc|zip)(?:pass|pw)(?![a-z])"
     r"|(?:access|auth|api|sas|refresh|bearer)[_-]?token|(?<![a-z])(?:pass|pw|token)(?![a-z_]))"
 )
-KEY_WORDS: tuple[str, ...] = ("pass", "pw", "secret", "token", "signature", "sig=", "?code=", "&code=")
+KEY_WORDS: tuple[str, ...] = (
+    "pass",
+    "pw",
+    "psw",
+    "kennwort",
+    "senha",
+    "secret",
+    "token",
+    "signature",
+    "sig=",
+    "?code=",
+    "&code=",
+)
 KEY_WORDS += tuple(f"{a}{b}key" for a in ("account", "access", "api", "private") for b in ("", "_", "-"))
 # A name that ends like this holds code or another name, which lineage is made from.
 _NO_SECRET = r"(?:sql|query|stmt|statement|table|tbl|column|col|schema|proc|name|file|path|folder|database)"
 NAME = rf"{KEY}(?!\w{{0,40}}{_NO_SECRET}\b)\w{{0,40}}+"
+# The name of a setting whose value stands beside it, such as 'CM.Dw.Password' or 'x-api-key'.
+SETTING = rf"""[\w$.:/("\[-]{{0,200}}?{KEY}(?:[\]")]++(?:\.value)?)?"""
 _SECRET_NAME = re.compile(
     rf"(?:{KEY}|passw|pass$|token|credential|(?:api|access|account|private)\.key)(?!.*{_NO_SECRET}$)", re.IGNORECASE
 )

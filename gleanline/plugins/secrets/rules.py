@@ -1,12 +1,13 @@
 """Passwords that the text just before them gives away, as a table of patterns."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick
 
-from gleanline.plugins.secrets.names import JOINED, KEY, KEY_WORDS, NAME, STATEMENT, fold
+from gleanline.plugins.secrets.names import JOINED, KEY, KEY_WORDS, NAME, SETTING, STATEMENT, fold
 
 _QUOTE = rf"N?(?P<quote>'{{1,8}}+)(?!{JOINED})"
 _QUOTED = r"(?:[^'\n]|(?P=quote){2})+(?=(?P=quote))"
@@ -15,6 +16,9 @@ _WORD = rf"""{_DOUBLE}|(?:(?!\*/)[^\s'"])+"""
 _ARGUMENT = r"(?:N?'+[^'\n]*'+|[\w@\[\]]+)\s*,\s*"
 _PAIR_VALUE = rf"""\{{(?:[^}}'\n]|\}}\}})*\}}|{_DOUBLE}|(?!\{{')(?:(?!\*/)[^;'"\n]|['"]+(?=\w[^\s;'"]*;\w[\w ]*=))+"""
 _PAIR_KEY = rf"(?:(?:jet oledb:)?(?:database|proxy|user|new|old|client|application|ssl) )?[\w.]{{0,40}}?{NAME}"
+_EQUALS = r"\s*(?:/\*[^*']{0,200}\*/\s*)?(?:[:!]?=|<>|(?:not\s+)?(?:null\s+)?default\s*\(?)\s*"
+_CALLS = r"(?:\w*\s*\(\s*(?:select\s+)?(?:(?:'\w*'|[\w@]+(?:\(\w+\))?)\s*,\s*)?){1,3}"
+_CASE = rf"@\w{{0,40}}?{NAME}(?: \w+ *\(\w+\))?\s*=\s*\(?case\b(?:(?!\bend\b)[^;]){{0,1000}}?"
 _PROGRAMS = ("bcp", "sqlcmd", "osql", "isql", "dtexec", "dtutil", ":connect")
 
 
@@ -22,6 +26,7 @@ class _Rule(NamedTuple):
     words: tuple[str, ...]  # the patterns are slow, and are tried only on text that has one of these
     before: str
     secret: str
+    again: bool = False  # whether one start can lead to several secrets
 
 
 def _string(words: tuple[str, ...], before: str) -> _Rule:
@@ -31,8 +36,16 @@ def _string(words: tuple[str, ...], before: str) -> _Rule:
 
 _RULES = [
     # SQL: PASSWORD = 'x', @pwd varchar(9) = N'x', and the statements and procedures that take one by position.
-    _string(KEY_WORDS, rf"""{NAME}[\]"]?(?:\s+(?:as\s+)?\w+(?: *\( *\w+ *\))?)?\s*:?=\s*(?!N?'+\s*{STATEMENT})"""),
+    _string(KEY_WORDS, rf"""{NAME}[\]"]?(?:\s+(?:as\s+)?\w+(?: *\( *\w+ *\))?)?{_EQUALS}(?!N?'+\s*{STATEMENT})"""),
     _string(KEY_WORDS, rf"(?:values|\)\s*,)\s*\(\s*N?'[\w.]{{0,40}}?{KEY}'\s*,\s*"),  # a row of settings
+    _Rule(KEY_WORDS, rf"{NAME}\]?\s*=\s*{_CALLS}{_QUOTE}", rf"{_QUOTED}(?='+\s*(?:\)|as\b))"),
+    _Rule(KEY_WORDS, rf"{_CASE}\b(?:then|else)\s+{_QUOTE}(?!\*\*\*')", _QUOTED, again=True),
+    _Rule(KEY_WORDS, rf"[\s,]{_QUOTE}", rf"[^'\s]+(?=(?P=quote)\s+as\s+\[?\w{{0,40}}?{KEY}\b)"),
+    _Rule(KEY_WORDS, rf"\bdefault\s*\(*{_QUOTE}", rf"{_QUOTED}(?='+\)*\s+for\s+\[?\w{{0,40}}?{NAME})"),
+    _Rule(KEY_WORDS, rf"value\]?\s*=\s*{_QUOTE}", rf"{_QUOTED}(?='+\s+where\s[^;]{{0,200}}?'{SETTING}')"),
+    _Rule(("password",), r"\bwith\s+password\s*=\s*", _DOUBLE),
+    _string(("key_source",), r"key_source\s*=\s*"),
+    _string(("proxy_account",), rf"sp_xp_cmdshell_proxy_account\]?\s+{_ARGUMENT}"),
     _string(("password",), r"\b(?:create|alter)\s+(?:role|user)\s[^;]{0,200}?\bpassword\s+"),
     _string(("passphrase", "pwdencrypt", "pwdcompare"), r"(?:cryptbypassphrase|pwdencrypt|pwdcompare)\s*\(\s*"),
     _string(("sp_addlinkedsrvlogin",), rf"sp_addlinkedsrvlogin\]?\s+(?:{_ARGUMENT}){{4}}"),
@@ -71,7 +84,15 @@ _RULES = [
     _Rule(KEY_WORDS, rf"<\w{{0,40}}?{NAME}>", r"[^<'\n]+(?=</)"),
     _Rule(KEY_WORDS, rf"(?:\b(?:var|let|const|string|dim) +|[$]|::)\w{{0,40}}?{NAME}\]?(?: as \w+)? *= *", _DOUBLE),
     _Rule(KEY_WORDS, rf"(?:--|/\*)[^'\n*]{{0,80}}?{KEY} *[:=] *+(?!N?')", _WORD),
+    _Rule(("credential(",), r'credential\(\s*(?:"[^"\n]*"|[\w.$]+)\s*,\s*', _DOUBLE),
     # Commands.
+    _Rule(KEY_WORDS, rf"(?:'set|\bexport) +\w{{0,40}}?{NAME}=", r"[^\s'&$%]+"),
+    _Rule((".logon ",), r"\.logon +[^\s,']+, *", r"[^\s;']+"),
+    _Rule(("connect ",), r"\bconnect +(?:to +\S+ +user +\S+ +using +|\w+/(?=[^\s@']+@))", r"[^\s@;']+"),
+    _Rule(("net user ", "echo user "), r"\b(?:net|echo) user +[^\s']+ +(?![/>*])", _WORD),
+    _Rule(("pw", "passphrase", "schtasks"), r"\s(?:-pw|--passphrase|(?-i:/rp|/RP)) +(?![-/=,+*]|(?:as|from)\b)", _WORD),
+    _Rule(("psexec", "sshpass"), r"(?:psexec|sshpass)\b[^\n]{0,200}?(?<= )-p +", _WORD),
+    _Rule(("'-p ",), r"\+\s*N?'-(?-i:P) +", _WORD),
     _string(("securestring", "-password"), r"(?:convertto-securestring(?: +-string)?|\s-password) +"),
     _Rule(("securestring",), r"convertto-securestring(?: +-string)? +", _DOUBLE),
     _Rule(("password",), r"(?:\s(?:/|--?)[a-z]{0,20}?password(?::| +(?![-/=,+*]|(?:as|from)\b))|\s--password=)", _WORD),
@@ -83,33 +104,39 @@ _RULES = [
         _WORD,
     ),
     _Rule((" -p", " /p"), r"""[\s'"][-/](?-i:U) *[^\s'.]+ +[-/](?-i:P) *""", _WORD),
-    _Rule(("mysql",), r"\bmysql(?:dump)?(?:\.exe)? [^\n]{0,200}?(?<= )-(?-i:p)", _WORD),
+    _Rule(("mysql", "7z"), r"\b(?:mysql(?:dump)?|7za?)(?:\.exe)?\"? [^\n]{0,200}?(?<= )-(?-i:p)", _WORD),
     _Rule(("curl",), r"""\bcurl\b[^\n]{0,400}? (?:-u|--user) +"?[^\s:']+:""", _WORD),
     _Rule(("net use",), r"""net use +(?:\w: +)?(?:"[^"\n]*"|\\[^\s']+) +(?:/[^\s']+ +)*+(?!/)""", _WORD),
 ]
 _WORDS = ("exec", *dict.fromkeys(word for rule in _RULES for word in rule.words))  # one search finds calls too
 _FINDER = BytesAhoCorasick([word.encode() for word in _WORDS])
 _ANY_KEY = re.compile(rf"{KEY}|[?&](?:sig|code)=".encode())
+_MAX_BRANCHES = 20
 _REACH = 1000  # characters on other lines that a rule can need, before and after its word
 
 
 def apply_rules(text: str, found: dict[str, list[int]]) -> str:
     """`found` is what `find_words` says of the text."""
     for rule in _RULES:
-        if not found.keys().isdisjoint(rule.words):
-            spans = _around(text, sorted(at for word in rule.words for at in found.get(word, ())))
-            if (changed := _apply(_compiled(rule), text, spans)) is not text:
-                text, found = changed, find_words(fold(changed))
+        for _ in range(_MAX_BRANCHES if rule.again else 1):
+            if found.keys().isdisjoint(rule.words):
+                break
+            positions = sorted({at for word in rule.words for at in found.get(word, ())})
+            if (changed := _star(text, _matches(rule, text, positions))) is text:
+                break
+            text, found = changed, find_words(fold(changed))
     return text
 
 
 def find_words(lowered: bytes) -> dict[str, list[int]]:
-    """Where each of the rules' words stands. One such as "passenger" or "upward" is no key word."""
+    """Where each of the rules' words stands; for a key word, where its key starts. "Passenger" has no key."""
     found: dict[str, list[int]] = {}
     for index, start, end in _FINDER.find_matches_as_indexes(lowered, overlapping=True):
         word = _WORDS[index]
-        if word not in KEY_WORDS or _ANY_KEY.search(lowered, max(0, start - 16), end + 16):
+        if word not in KEY_WORDS:
             found.setdefault(word, []).append(start)
+        elif keys := [key.start() for key in _ANY_KEY.finditer(lowered, max(0, start - 16), end + 16)]:
+            found.setdefault(word, []).extend(keys)
     return found
 
 
@@ -129,11 +156,19 @@ def _around(text: str, positions: list[int]) -> list[tuple[int, int]]:
     return spans
 
 
-def _apply(rule: re.Pattern[str], text: str, spans: list[tuple[int, int]]) -> str:
+def _matches(rule: _Rule, text: str, positions: list[int]) -> Iterable[re.Match[str]]:
+    pattern = _compiled(rule)
+    if rule.before.startswith(NAME):  # it starts at a key, so there is nothing to search
+        return filter(None, (pattern.match(text, at) for at in positions))
+    return (match for start, end in _around(text, positions) for match in pattern.finditer(text, start, end))
+
+
+def _star(text: str, matches: Iterable[re.Match[str]]) -> str:
     pieces, copied = [], 0
-    for match in (match for start, end in spans for match in rule.finditer(text, start, end)):
-        pieces += [text[copied : match.start()], _starred(match)]
-        copied = match.end()
+    for match in matches:
+        if match.start() >= copied:
+            pieces += [text[copied : match.start()], _starred(match)]
+            copied = match.end()
     return "".join([*pieces, text[copied:]]) if pieces else text
 
 
