@@ -92,13 +92,12 @@ def read_parameters(root: _Element) -> list[Variable]:
     return parameters
 
 
-@lru_cache(maxsize=1024)
 def local(name: object) -> str:
     return str(name).rpartition("}")[2]
 
 
 def attributes(element: _Element) -> dict[str, str]:
-    return {local(name): value for name, value in element.items()}
+    return {name.rpartition("}")[2]: value for name, value in element.items()}
 
 
 def is_true(text: object) -> bool:
