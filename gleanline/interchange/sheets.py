@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -172,6 +173,6 @@ def _is_heading(cell: str, field: str) -> bool:
 
 
 def _clean(cell: str) -> str:
-    """Without padding, and without the apostrophe that keeps a spreadsheet from running text."""
-    text = cell.replace("\xa0", " ").replace("\u200b", "").strip()
+    """With accents as Windows spells them, without padding, and without the apostrophe that keeps a spreadsheet from running text."""
+    text = unicodedata.normalize("NFC", cell).replace("\xa0", " ").replace("\u200b", "").strip()
     return text[1:] if text[:2] in ("'=", "'+", "'-", "'@") else text

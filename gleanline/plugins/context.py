@@ -94,8 +94,8 @@ class Context:
         if found is None:
             raise InputError(f"{path} is not in the harvested folder")
         stamp = self._tree.stamp(found, settled=True)
-        data = self._tree.read(found)
-        self.inputs.files[found] = stamp, digest(data)
+        data, content = self._tree.read_digested(found)
+        self.inputs.files[found] = stamp, content
         return data
 
     def text(self, path: str) -> str:

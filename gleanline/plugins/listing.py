@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+import stat
 import time
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -17,6 +18,7 @@ MAX_FILE_BYTES = 512 * 2**20
 MAX_FOLDER_DEPTH = 100
 # A file can change again within one tick of its file system's clock, so a younger stamp proves nothing.
 _SETTLED_NS = 2_000_000_000
+_SMALL_BYTES, _SMALL_FILES = 16_384, 500
 _SKIPPED = {"node_modules", "__pycache__", "site-packages"}
 _OUTSIDE = "a link that leads outside the harvested folder. Harvest its target as a source, and exclude the link"
 
@@ -31,6 +33,7 @@ class Tree:
         self._stamps: dict[str, tuple[str, bool]] = {}
         self._matches: dict[tuple[str, tuple[str, ...], bool], list[str]] = {}
         self._digests: dict[tuple[str, tuple[str, ...], bool], str] = {}
+        self._small: dict[str, tuple[bytes, str]] = {}
         self._spellings: dict[str, dict[str, str]] = {}
         patterns = [pattern.replace("\\", "/").strip("/").removeprefix("**/") for pattern in exclude]
         joined = "|".join(f"(?:.*/)?{translate(pattern)}" for pattern in patterns)
@@ -96,11 +99,26 @@ class Tree:
         try:
             if file.is_symlink() and self._is_outside(file):
                 raise InputError(f"{path} is {_OUTSIDE}")
-            if file.stat().st_size > MAX_FILE_BYTES:
+            status = file.stat()
+            if not stat.S_ISREG(status.st_mode):  # reading a pipe would never end
+                raise InputError(f"{path} is not an ordinary file")
+            if status.st_size > MAX_FILE_BYTES:
                 raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB")
             return file.read_bytes()
         except OSError as error:
             raise InputError(f"{path} cannot be opened: {error.strerror}") from None
+
+    def read_digested(self, path: str) -> tuple[bytes, str]:
+        """A file with its digest. The units of a project all read the same small files, so some are kept."""
+        if path in self._small:
+            return self._small[path]
+        data = self.read(path)
+        found = data, digest(data)
+        if len(data) <= _SMALL_BYTES:
+            if len(self._small) >= _SMALL_FILES:
+                self._small.clear()
+            self._small[path] = found
+        return found
 
     def _scan(self, folder: str) -> tuple[list[str], list[str]]:
         files: list[str] = []
@@ -143,9 +161,10 @@ class Tree:
             return True
         if entry.name.lower() == "obj":  # a build's working copies
             return any(sibling.name.lower().endswith("proj") for sibling in siblings)
-        if _is_link(entry) and self.root:  # a link to a folder on the way here would loop
-            target, here = Path(entry).resolve(), self.root / folder
-            return any(above.resolve().is_relative_to(target) for above in (here, *here.parents))
+        if _is_link(entry) and self.root:
+            # A link to a folder above would loop. Links behind a link could multiply the paths without end.
+            here = (self.root / folder).resolve()
+            return here.is_relative_to(Path(entry).resolve()) or here != self.root.resolve() / folder
         return False
 
 

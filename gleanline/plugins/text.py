@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from gleanline.errors import InputError
 
 if TYPE_CHECKING:
-    from lxml.etree import _Element
+    from lxml.etree import _Element, _LogEntry
 
 logging.getLogger("bs4.dammit").disabled = True  # it warns of lost characters in an empty file
 
@@ -54,11 +54,16 @@ def parse_xml(data: bytes | str) -> _Element:
     )
     try:
         return etree.fromstring(text.lstrip().encode(), parser)
-    except etree.XMLSyntaxError as error:
-        if "Excessive depth" in error.msg:
-            raise InputError("it is nested too deeply") from None
-        # The parser's own message quotes the text, which can be the rest of a password with a & or a < in it.
-        first = parser.error_log.filter_from_errors()[0]
-        cause = first.type_name.partition("_")[2].replace("_", " ").lower()
-        cause = "an & that is not written as &amp;" if "entity" in cause else cause
-        raise InputError(f"it is not well-formed XML: {cause}, at line {first.line}, column {first.column}") from None
+    except etree.XMLSyntaxError:
+        raise InputError(_explain(parser.error_log.filter_from_errors()[0])) from None
+
+
+def _explain(error: _LogEntry) -> str:
+    """The parser's own message quotes the text, which can be the rest of a password with a & or a < in it."""
+    if "Excessive depth" in error.message:
+        return "it is nested too deeply"
+    cause = error.type_name.partition("_")[2].replace("_", " ").lower()
+    if cause in ("resource limit", "entity loop"):
+        return "its entities expand past the parser's limit"
+    cause = "an & that is not written as &amp;" if "entity" in cause else cause
+    return f"it is not well-formed XML: {cause}, at line {error.line}, column {error.column}"

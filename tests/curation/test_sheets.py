@@ -31,6 +31,7 @@ def manual(estate):
     [
         CLEAN,
         CLEAN.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
+        CLEAN.replace("ö", "o\N{COMBINING DIAERESIS}"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         "sep=;\nPay mappings, v2;;;;\n;;;;\n" + CLEAN.replace(",", " ; ") + ";;;;\nEnd of list\n",
         CLEAN.replace("stg.Staff,Salary", "[STG].[STAFF],salary").replace(HEADER, HEADER.upper().replace(" ", "_")),

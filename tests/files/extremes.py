@@ -1,7 +1,9 @@
 """Files past every limit. Run as a module, it harvests them under a cap on memory and prints what became of each."""
 
 import io
+import itertools
 import json
+import os
 import sys
 import time
 import zipfile
@@ -33,6 +35,36 @@ def swelling(name, *others):
     return buffer.getvalue()
 
 
+def bomb():
+    """An archive whose member expands to 300 MB, though its directory says a few bytes."""
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with archive.open("DacMetadata.xml", "w") as member:
+            for _ in range(300):
+                member.write(b" " * 2**20)
+        archive.getinfo("DacMetadata.xml").file_size = 100
+    return buffer.getvalue()
+
+
+def huge_file(folder):
+    with (folder / "a.sql").open("wb") as file:
+        file.truncate(2**32)
+
+
+def deep_folders(folder):
+    folder.joinpath(*"a" * 150).mkdir(parents=True)
+
+
+def folders_that_link_to_each_other(folder):
+    for one, other in itertools.permutations(range(14), 2):
+        (folder / str(one)).mkdir(exist_ok=True)
+        (folder / f"{one}/{other}").symlink_to(folder / str(other))
+
+
+def link_to_a_pipe(folder):
+    os.mkfifo(folder / "pipe")
+    (folder / "a.sql").symlink_to(folder / "pipe")
+
+
 def model(m="1", dax="1"):
     partition = {"name": "T", "source": {"type": "m", "expression": m}}
     table = {"name": "T", "columns": [{"name": "a", "sourceColumn": "a"}], "partitions": [partition]}
@@ -61,7 +93,14 @@ def cases():
     field = ssrs.dataset("D", "SELECT a FROM t", {"a": "a", "b": "=" + nested("Fields!a.Value")})
     ctes = doubling("c{this} AS (SELECT x.a + y.a AS a FROM c{last} x, c{last} y)", ",")
     fanned = "\n".join(f"v{at + 1}=" + f"${{v{at}}}" * 40 for at in range(6))
+    entities = doubling('<!ENTITY e{this} "&e{last};&e{last};">')
     return {
+        "file size": huge_file,
+        "folder depth": deep_folders,
+        "folder links": folders_that_link_to_each_other,
+        "pipe": link_to_a_pipe,
+        "archive that lies": {"a.dacpac": bomb()},
+        "XML entities": {"a.dtsx": f'<!DOCTYPE a [<!ENTITY e0 "x">{entities}]><a b="&e60;"/>'},
         "SQL brackets": {"a.sql": f"CREATE VIEW v AS SELECT {nested('a')} AS a FROM t"},
         "SQL subqueries": {"a.sql": f"CREATE VIEW v AS {nested('SELECT a FROM t', 'SELECT a FROM (', ') x')}"},
         "SQL blocks": {"a.sql": nested("INSERT u (a) SELECT a FROM t\n", "IF 1 = 1 BEGIN\n", "END\n")},
@@ -133,7 +172,8 @@ def main(folder, names):
     for name, files in cases().items():
         if names and name not in names:
             continue
-        estate = Estate(folder / name).write(files | {"good.sql": "CREATE VIEW good AS SELECT a FROM fine"})
+        estate = Estate(folder / name).write({"good.sql": "CREATE VIEW good AS SELECT a FROM fine"})
+        files(estate.files) if callable(files) else estate.write(files)
         start = time.process_time()
         resource.setrlimit(resource.RLIMIT_CPU, (int(start) + 20, resource.RLIM_INFINITY))
         with estate.repository() as repository:

@@ -11,6 +11,11 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps are Li
 
 DEEP, ARCHIVE = "nested too deeply", "expands to more than the limit"
 SAID = {
+    "file size": "larger than the limit of 512 MB",
+    "folder depth": "deeper than the limit",
+    "pipe": "not an ordinary file",
+    "archive that lies": "damaged",
+    "XML entities": "entities expand past",
     "SQL brackets": "cannot read the SQL",
     "SQL subqueries": "cannot read the SQL",
     "SQL blocks": DEEP,
