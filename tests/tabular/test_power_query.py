@@ -1,4 +1,7 @@
 # ruff: noqa: E501 (a case reads best on one line)
+import base64
+import zlib
+
 import pytest
 
 from tests.support.estate import Estate
@@ -16,6 +19,8 @@ SHARED = {
     "Unset": "null meta [IsParameterQuery=true]",
 }
 JOIN = 'Table.NestedJoin(S, {"CustomerId"}, C, {"Id"}, "Who", JoinKind.LeftOuter)'
+PACKED = base64.b64encode(zlib.compress(b'[["Sale"],["OldSale"]]', wbits=-15)).decode()
+ENTERED = f'Table.FromRows(Json.Document(Binary.Decompress(Binary.FromText("{PACKED}"), Compression.Deflate)), type table [N = text])'
 # A query, the value sources of its column X, and its filters.
 QUERIES = [
     ('Table.RenameColumns(S, {{"Qty", "X"}})', "Sale.Qty", ""),
@@ -80,6 +85,13 @@ QUERIES = [
     ('Table.ExpandTableColumn(Table.SelectRows(Table.AddColumn(Folder.Files("C:\\day"), "T", each Csv.Document([Content])), each [T]{0}[A] > 0), "T", {"X"})', "day/*.X", "day/*.A"),
     ('Table.ExpandRecordColumn(Table.FromList(Json.Document(File.Contents("c.json"))[value], Splitter.SplitByNothing()), "Column1", {"id"}, {"X"})', "c.json.id", ""),
     ('let t = Table.FromValue(S), u = Table.RemoveColumns(t, Table.ColumnsOfType(t, {type table})) in Table.RenameColumns(Table.TransformColumnNames(u, Text.Clean), {"Qty", "X"})', "Sale.Qty", ""),
+    ('Table.Unpivot(B, List.RemoveItems(Table.ColumnNames(B), {"City"}), "M", "X")', "Budget.Jan Budget.Feb", ""),
+    ('Sql.Database("dw01", "DW", [Query = "SELECT Qty X FROM " & (if List.Max(C[Id]) > 0 then "Sale" else "OldSale")])', "Sale.Qty OldSale.Qty", "Customer.Id"),
+    ('let P = #table({"N", "V"}, {{"new", "Sale"}, {"old", "OldSale"}}) in Table.RenameColumns(Get(P{[N = "old"]}[V]), {"Qty", "X"})', "OldSale.Qty", ""),
+    ('Table.ExpandTableColumn(Table.AddColumn(Table.FromList({"Sale", "OldSale"}), "T", each Get([Column1])), "T", {"Qty"}, {"X"})', "Sale.Qty OldSale.Qty", ""),
+    (f'Table.ExpandTableColumn(Table.AddColumn({ENTERED}, "T", each Get([N])), "T", {{"Qty"}}, {{"X"}})', "Sale.Qty OldSale.Qty", ""),
+    (f'Table.RenameColumns(Table.ExpandTableColumn({JOIN}, "Who", Table.ColumnNames(C), List.Transform(Table.ColumnNames(C), each "C." & _)), {{"C.Name", "X"}})', "Customer.Name", "Sale.CustomerId Customer.Id"),
+    ('let P = #table({"N", "V"}, {{"new", "Sale"}, {"old", "OldSale"}}) in Table.RenameColumns(Get(Table.SelectRows(P, each [N] = "old"){0}[V]), {"Qty", "X"})', "OldSale.Qty", ""),
     ("let s0 = S, " + "".join(f"s{n + 1} = Table.Buffer(s{n}), " for n in range(900)) + 'z = Table.DuplicateColumn(s900, "Qty", "X") in z', "Sale.Qty", ""),
 ]  # fmt: skip
 STRUCTURED = {
@@ -132,6 +144,10 @@ def test_an_unknown_function_leaves_a_gap_and_a_guess(estate):
         ("Db{[Item = Text.From(DateTime.LocalNow())]}[Data]", "unknown-source"),
         ("Table.RenameColumns(S, Table.ToRows(C))", "dynamic-columns"),
         ("T", "unknown-name"),
+        (
+            f'let n = {{{"1, " * 99}1}} in List.Transform(n, each List.Transform(n, each Value.NativeQuery(Db, "SELECT 1")))',
+            "unreadable-m",
+        ),
         ('AzureDataExplorer.Contents("https://example.invalid", "Logs", "Events | take 5")', "unsupported-source"),
         (
             'Table.Combine(Table.SelectRows(Db, each [Item] = "Sale" or Text.StartsWith([Item], "Old"))[Data])',

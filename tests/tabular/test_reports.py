@@ -129,6 +129,14 @@ def test_a_damaged_model_in_a_pbix_is_refused(estate):
     assert "its model is damaged" in estate.harvest(failing=True).failures[0][1]
 
 
+def test_a_bookmark_of_a_field_that_is_gone_leaves_no_gap(estate):
+    state = [field("Sale", "Qty"), field("Sale", "Gone"), field("Old", "Name")]
+    members = {"DataModelSchema": database(SALE), "Report/Layout": layout(config={"bookmarks": state})}
+    estate.write({"Kept.pbit": zipped(members)}).harvest()
+    assert {row["column"] for row in estate.usage() if row["process_kind"] == "report"} - {""} == {"Qty"}
+    assert codes(estate) == []
+
+
 def signed(kind):
     return f"This backup was created using {kind}.\0".encode("utf-16-le").ljust(102, b"\0")
 

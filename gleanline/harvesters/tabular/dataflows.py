@@ -14,7 +14,7 @@ from gleanline.harvesters.tabular.powerquery.loading import load
 from gleanline.harvesters.tabular.powerquery.masking import mask
 from gleanline.harvesters.tabular.powerquery.navigation import navigate
 from gleanline.harvesters.tabular.powerquery.run import Run
-from gleanline.harvesters.tabular.powerquery.syntax import Section, read_section
+from gleanline.harvesters.tabular.powerquery.sections import Section, read_section
 from gleanline.harvesters.tabular.powerquery.values import Items, Place, Scalar, Table, Value, option, text
 from gleanline.plugins import Column, Connection, Context, Facts, InputError, Rank, Ref
 from gleanline.plugins.documents import Json, read_json

@@ -14,8 +14,8 @@ from gleanline.harvesters.tabular.powerquery.connectors import POWER_BI, native_
 from gleanline.harvesters.tabular.powerquery.evaluation import Evaluator, Mashup
 from gleanline.harvesters.tabular.powerquery.loading import expect_types, load
 from gleanline.harvesters.tabular.powerquery.masking import mask
-from gleanline.harvesters.tabular.powerquery.packages import read_package
 from gleanline.harvesters.tabular.powerquery.run import BY_HAND, Run
+from gleanline.harvesters.tabular.powerquery.sections import read_package
 from gleanline.harvesters.tabular.powerquery.values import UNKNOWN, Place, Table, Value, blend
 from gleanline.harvesters.tabular.tokens import unquote
 from gleanline.plugins import Connection, Field, InputError, Pick, Ref, parse_connection

@@ -12,7 +12,7 @@ from gleanline.harvesters.tabular.databases import interpret_database, schema_of
 from gleanline.harvesters.tabular.documents import Document, items, members
 from gleanline.harvesters.tabular.layouts import Layout, read_folder, read_layout
 from gleanline.harvesters.tabular.model import read_model
-from gleanline.harvesters.tabular.powerquery.packages import read_package
+from gleanline.harvesters.tabular.powerquery.sections import read_package
 from gleanline.harvesters.tabular.reports import Dataset, interpret_report
 from gleanline.plugins import Archive, Connection, Context, Facts, InputError, Rank, Ref, decode, parse_connection
 from gleanline.plugins.documents import load_json

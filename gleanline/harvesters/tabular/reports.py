@@ -19,11 +19,16 @@ class Dataset:
     schema: Schema = field(default_factory=lambda: Schema(known=False))
     cube: str = ""
 
+    def may_have(self, use: Use) -> bool:
+        if not self.schema.known or use.kind == "HierarchyLevel":
+            return not self.schema.known or use.table.casefold() in self.schema.tables
+        return use.name.casefold() in self.schema.measures or self.schema.column(use.table, use.name) is not None
+
 
 def interpret_report(facts: Facts, ref: Ref, layout: Layout, dataset: Dataset) -> None:
     report = facts.declare(ref, None, {"tool": "Power BI"})
     fields = _Fields(report, dataset, {name.casefold(): (table, dax) for table, name, dax in layout.measures})
-    fields.filtered(layout.bookmarked)
+    fields.filtered([use for use in layout.bookmarked if dataset.may_have(use)])  # a bookmark outlives its fields
     everywhere = fields.filtered(layout.filters)
     pages: dict[str, list[Page]] = {}
     for page in layout.pages:

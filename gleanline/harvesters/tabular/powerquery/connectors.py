@@ -126,7 +126,7 @@ RULES.update({name: _service(database) for name, database in _SERVICES.items()})
 
 def _with_query(run: Run, place: Place, arguments: Arguments) -> Value:
     query = next((found for value in arguments if (found := option(value, "Query"))), None)
-    return native_query(run, place.connection, template(query)) if query else place
+    return _computed_query(run, place, query) if query else place
 
 
 @rule("PowerPlatform.Dataflows PowerBI.Dataflows PowerBI.Datapools PowerBI.Datamarts")
@@ -172,7 +172,7 @@ def _driver(run: Run, arguments: Arguments) -> Value:
 @rule("Odbc.Query OleDb.Query")
 def _driver_query(run: Run, arguments: Arguments) -> Value:
     place = _driver_place(_connection_string(arguments.at(0)))
-    return native_query(run, place.connection, template(arguments.at(1)))
+    return _computed_query(run, place, arguments.at(1))
 
 
 @rule("AdoDotNet.DataSource")
@@ -210,10 +210,16 @@ def _native(run: Run, arguments: Arguments) -> Value:
     places = [target for target in targets if isinstance(target, Place) and target.kind in ("server", "database")]
     if not places:
         run.gap("unknown-source", "it runs a native query on a source that is not understood")
-    return either([native_query(run, place.connection, template(arguments.at(1)), parameters) for place in places])
+    return either([_computed_query(run, place, arguments.at(1), parameters) for place in places])
+
+
+def _computed_query(run: Run, place: Place, query: Value, parameters: dict[str, Value] | None = None) -> Table:
+    """The columns that a query's text is built from decide its rows."""
+    return native_query(run, place.connection, template(query), parameters).filtered(query)
 
 
 def native_query(run: Run, connection: Connection, query: str, parameters: dict[str, Value] | None = None) -> Table:
+    run.spend(500)  # parsing a query takes as long
     if connection.system == "olap":
         return olap_query(run, connection, query)
     outside_strings = "".join(query.split("'")[::2])

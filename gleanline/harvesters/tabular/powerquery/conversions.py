@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from gleanline.harvesters.tabular.powerquery.run import Run, rule
 from gleanline.harvesters.tabular.powerquery.values import (
-    OTHER_NAMES,
     UNKNOWN,
     Arguments,
     Function,
     Items,
     OtherColumns,
+    OtherNames,
     Place,
     Scalar,
     Table,
@@ -86,7 +86,10 @@ def _from_list(run: Run, arguments: Arguments) -> Value:
         return Table(dict.fromkeys(names(arguments.at(2)) or ["Column1"], values), inputs=values.within.inputs)
     if isinstance(values, Table):  # a list of records, as in a JSON file
         return values.only(dict.fromkeys(names(arguments.at(2)) or ["Column1"], values))
-    return _named(run, arguments.at(2), [], blend(values))
+    header = arguments.at(2)
+    if isinstance(values, Items) and all(map(text, values.values)) and len(names(header) or [""]) == 1:
+        return _named(run, header, [either(values.values)], UNKNOWN)
+    return _named(run, header, [], blend(values))
 
 
 @rule("Table.FromValue")
@@ -118,7 +121,7 @@ def _named(run: Run, header: Value, columns: Sequence[Value], otherwise: Scalar)
     for at, label in enumerate(labels):
         column = columns[at] if at < len(columns) else otherwise
         stands_for_many = isinstance(column, OtherColumns)
-        if label is OTHER_NAMES and stands_for_many:
+        if isinstance(label, OtherNames) and stands_for_many:
             unlisted.append(run.table(column))
         elif text(label) and not stands_for_many:
             listed[text(label)] = column

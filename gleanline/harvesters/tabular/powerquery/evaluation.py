@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from gleanline.harvesters.tabular.powerquery import library, reshaping
+from gleanline.harvesters.tabular.powerquery.alternatives import for_each, joined, matches, typed_rows
 from gleanline.harvesters.tabular.powerquery.navigation import navigate
 from gleanline.harvesters.tabular.powerquery.run import Run
 from gleanline.harvesters.tabular.powerquery.syntax import Access, Lambda, Let, Literal, Name, Node, Operation, parse
@@ -36,8 +37,6 @@ from gleanline.harvesters.tabular.powerquery.values import (
 from gleanline.harvesters.tabular.tokens import UnreadableError, explain
 from gleanline.plugins.secrets import is_secret
 
-MAX_OPERATIONS = 500_000  # for one table
-
 
 @dataclass
 class Mashup:
@@ -65,7 +64,9 @@ class _Names:
 
 def _masked(name: str, value: Value) -> Value:
     """A password must not find its way into an address or a query."""
-    if isinstance(value, Scalar) and isinstance(value.constant, str) and is_secret(name, value.constant):
+    if isinstance(value, Scalar) and any(
+        isinstance(t, str) and is_secret(name, t) for t in (value.constant, *value.texts)
+    ):
         return Scalar(constant="***")
     return value
 
@@ -76,7 +77,6 @@ class Evaluator:
         self._mashup = mashup
         self._shared: dict[str, Value | None] = {}  # None while it is being evaluated
         self._calling: set[int] = set()
-        self._operations = 0
 
     def query(self, what: str, query: str) -> Value:
         try:
@@ -90,9 +90,7 @@ class Evaluator:
         return self._look_up(name, None)
 
     def _evaluate(self, node: Node, names: _Names | None) -> Value:
-        self._operations += 1
-        if self._operations > MAX_OPERATIONS:
-            raise UnreadableError(f"following it takes more than {MAX_OPERATIONS:,} operations")
+        self._run.spend()
         match node:
             case Literal():
                 return NULL if node.value is None else Scalar(constant=node.value)
@@ -191,8 +189,8 @@ class Evaluator:
             return narrowed(result, conditions.picks())
         chosen = next((b for c, b in zip(values[:-1:2], branches, strict=False) if truth(c) is not False), values[-1])
         settled = all(truth(condition) is not None for condition in values[:-1:2])
-        result = blend(result, conditions)
-        return with_text(result, template(chosen)) if settled else result
+        computed = blend(result, conditions)
+        return with_text(computed, template(chosen)) if settled else replace(computed, texts=result.texts)
 
     def _operate(self, node: Operation, values: list[Value]) -> Value:
         first, operator = values[0] if values else UNKNOWN, node.operators[0]
@@ -234,11 +232,13 @@ class Evaluator:
         lists = [value.values for value in values if isinstance(value, Items)]
         if len(lists) == len(values) and sum(map(len, lists)) <= 10 * MAX_ITEMS:
             return Items(tuple(item for items in lists for item in items))
-        return blend(*values) if lists else with_text(blend(*values), "".join(map(template, values)))
+        if lists:
+            return blend(*values)
+        return with_text(replace(blend(*values), texts=joined(values)), "".join(map(template, values)))
 
     def _item(self, target: Value, key: Value) -> Value:
-        if isinstance(target, Place):
-            return navigate(self._run, target, key)
+        if isinstance(place := target, Place):
+            return for_each(lambda keys: navigate(self._run, place, keys[0]), [key])
         if isinstance(target, Items):
             position = key.constant if isinstance(key, Scalar) else None
             if isinstance(position, float) and 0 <= position < len(target.values) and target.is_whole:
@@ -247,7 +247,8 @@ class Evaluator:
                 return either([self._item(value, key) for value in target.values])
             return narrowed(either(target.values), blend(key).picks())
         if isinstance(target, Table) and isinstance(key, Table):
-            return target.filtered(*self._run.columns(target, key.columns).values(), key)
+            row = typed_rows(target, partial(matches, key))
+            return row.filtered(*self._run.columns(target, key.columns).values(), key)
         is_record = isinstance(target, Table) or (isinstance(target, Scalar) and target.within)
         return narrowed(target if is_record else blend(target), blend(key).picks())
 

@@ -15,6 +15,7 @@ from gleanline.harvesters.tabular.powerquery import (  # noqa: F401
     tables,
     texts,
 )
+from gleanline.harvesters.tabular.powerquery.alternatives import for_each
 from gleanline.harvesters.tabular.powerquery.navigation import lists_members
 from gleanline.harvesters.tabular.powerquery.run import RULES, Run, pure, rule
 from gleanline.harvesters.tabular.powerquery.values import UNKNOWN, Arguments, Function, Place, Table, Value, uniform
@@ -36,7 +37,7 @@ _CONSTANTS = frozenset(
 # These leave a listing's members as they are, so a later filter can still say which of them are read.
 _KEEP_MEMBERS = frozenset(
     """Table.AddColumn Table.RemoveColumns Table.SelectColumns Table.ReorderColumns Table.TransformColumnTypes
-    Table.Sort Table.Distinct Table.Buffer""".split()
+    Table.Sort Table.FirstN Table.LastN Table.Skip Table.Distinct Table.Buffer""".split()
 )
 
 
@@ -52,6 +53,8 @@ def _call(run: Run, name: str, arguments: Sequence[Value]) -> Value:
     if name in _KEEP_MEMBERS and isinstance(source, Place) and lists_members(source):
         return replace(source, steps=(*source.steps, partial(_call_later, run, run.step, name, arguments[1:])))
     if found := RULES.get(name) or (pure if name.partition(".")[0] in _PURE_FAMILIES else None):
+        if found.__module__ in (connectors.__name__, storage.__name__):  # it names a source
+            return for_each(lambda chosen: found(run, Arguments(chosen)), arguments)
         return found(run, Arguments(arguments))
     run.gap("unknown-function", f"the function {name} is not followed")
     return run.opaque(arguments)

@@ -6,6 +6,7 @@ from gleanline.harvesters.tabular.powerquery.values import (
     Arguments,
     Function,
     Items,
+    OtherNames,
     Scalar,
     Table,
     Value,
@@ -18,7 +19,8 @@ from gleanline.harvesters.tabular.powerquery.values import (
 )
 
 
-@rule("List.Buffer Binary.Buffer Binary.Decompress Value.ReplaceType Value.ReplaceMetadata Value.RemoveMetadata")
+@rule("Binary.Buffer Binary.FromText Binary.Decompress")
+@rule("List.Buffer Value.ReplaceType Value.ReplaceMetadata Value.RemoveMetadata")
 @rule("Value.Optimize Value.As List.RemoveNulls List.Distinct Text.FromBinary Lines.FromBinary")
 def _unchanged(run: Run, arguments: Arguments) -> Value:
     return arguments.at(0)
@@ -95,6 +97,10 @@ def _zip(run: Run, arguments: Arguments) -> Value:
 @rule("List.Difference List.RemoveItems List.RemoveMatchingItems")
 def _difference(run: Run, arguments: Arguments) -> Value:
     kept, removed = names(arguments.at(0)), names(arguments.at(1))
+    values = arguments.at(0)
+    if isinstance(values, Items) and values.values and isinstance(first := values.values[0], OtherNames) and removed:
+        listed = [value for value in values.values[1:] if text(value) not in removed]
+        return Items((OtherNames(but=(*first.but, *removed)), *listed))
     if kept is None or removed is None:
         return narrowed(blend(arguments.at(0)), blend(arguments.at(1)).picks())
     return Items(tuple(Scalar(constant=name) for name in kept if name not in removed))

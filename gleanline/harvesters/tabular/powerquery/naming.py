@@ -7,15 +7,16 @@ from functools import cache
 from gleanline.harvesters.tabular.powerquery.run import Run, rule
 from gleanline.harvesters.tabular.powerquery.values import (
     NULL,
-    OTHER_NAMES,
     UNKNOWN,
     Arguments,
     Function,
     Items,
+    OtherNames,
     Rest,
     Scalar,
     Table,
     Value,
+    all_but,
     blend,
     distinct,
     either,
@@ -32,14 +33,14 @@ from gleanline.harvesters.tabular.powerquery.values import (
 def _column_names(run: Run, arguments: Arguments) -> Value:
     table = run.table(arguments.at(0))
     listed = [Scalar(constant=name) for name in table.columns]
-    return Items((OTHER_NAMES, *listed) if table.rest else tuple(listed))
+    return Items((OtherNames(), *listed) if table.rest else tuple(listed))
 
 
 @rule("Table.SelectColumns Table.FromRecords Record.SelectFields")
 def _select_columns(run: Run, arguments: Arguments) -> Value:
     table, chosen = run.table(arguments.at(0)), names(arguments.at(1))
     if chosen is None:
-        return table
+        return table.without(all_but(arguments.at(1)) or ())
     if len(arguments) > 2:  # it says what to do about missing ones
         return table.only({name: optional(table.column(name) or NULL) for name in chosen})
     return table.only(run.columns(table, chosen))
@@ -48,6 +49,8 @@ def _select_columns(run: Run, arguments: Arguments) -> Value:
 @rule("Table.RemoveColumns Record.RemoveFields")
 def _remove_columns(run: Run, arguments: Arguments) -> Value:
     table = run.table(arguments.at(0))
+    if kept := all_but(arguments.at(1)):
+        return table.only({name: optional(value) for name in kept if (value := table.column(name))})
     return table.without(run.columns(table, names(arguments.at(1)) or ()))
 
 
@@ -118,7 +121,10 @@ def _letters(name: str) -> str:
 
 @rule("Table.PrefixColumns")
 def _prefix(run: Run, arguments: Arguments) -> Value:
-    table, prefix = run.table(arguments.at(0)), f"{text(arguments.at(1))}."
+    return prefixed(run.table(arguments.at(0)), f"{text(arguments.at(1))}.")
+
+
+def prefixed(table: Table, prefix: str) -> Table:
     rest = table.rest and Rest(
         lambda name: table.column(name.removeprefix(prefix)) if name.startswith(prefix) else None,
         lambda hidden: blend(table.without(name.removeprefix(prefix) for name in hidden)),

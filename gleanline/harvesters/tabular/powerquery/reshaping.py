@@ -2,22 +2,28 @@
 
 from dataclasses import replace
 
+from gleanline.harvesters.tabular.powerquery.naming import prefixed
 from gleanline.harvesters.tabular.powerquery.navigation import related_table
 from gleanline.harvesters.tabular.powerquery.run import Run, rule
 from gleanline.harvesters.tabular.powerquery.values import (
+    HOLE,
     Arguments,
     Function,
+    Items,
+    OtherNames,
     Place,
     Rest,
     Scalar,
     Table,
     Value,
+    all_but,
     blend,
     entries,
     names,
     narrowed,
     optional,
     stack,
+    template,
     text,
     uniform,
 )
@@ -68,12 +74,20 @@ def _expand(run: Run, arguments: Arguments) -> Value:
         return run.unlisted(table)
     inner, old = nested(run, run.column(table, name)), names(arguments.at(2))
     if old is None:  # as when files are combined: every column of a sample
-        outer = table.without([name]).drawing_on(inner)
+        outer, inner = table.without([name]).drawing_on(inner), _renamed(run, inner, arguments.at(3))
         return stack([outer, inner.without(outer.columns)])
     found = run.columns(inner, old)
     new = names(arguments.at(3)) or old
     expanded = {to: found[was] for was, to in zip(old, new, strict=False) if was in found}
     return table.replacing({name: expanded}).drawing_on(inner)
+
+
+def _renamed(run: Run, table: Table, new: Value) -> Table:
+    """`new` are the names for a list of columns that is not known. Mostly they are the old ones with a prefix."""
+    if not isinstance(new, Items) or not new.values or isinstance(new.values[0], OtherNames):
+        return table
+    prefix, hole, rest = template(new.values[0]).partition(HOLE)
+    return prefixed(table, prefix) if prefix and hole and not rest else run.table(run.unlisted(table))
 
 
 @rule("Table.AggregateTableColumn")
@@ -125,8 +139,10 @@ def _pivot(run: Run, arguments: Arguments) -> Value:
 @rule("Table.Unpivot")
 def _unpivot(run: Run, arguments: Arguments) -> Value:
     table, chosen = run.table(arguments.at(0)), names(arguments.at(1))
+    if kept := all_but(arguments.at(1)):
+        return _stacked(run, table.only(run.columns(table, kept)), blend(table.without(kept)), arguments)
     if chosen is None:
-        return run.unlisted(table)
+        return _stacked(run, run.table(run.unlisted(table)), blend(run.guessed("value", blend(table))), arguments)
     return _stacked(run, table.without(chosen), blend(*run.columns(table, chosen).values()), arguments)
 
 
@@ -134,7 +150,7 @@ def _unpivot(run: Run, arguments: Arguments) -> Value:
 def _unpivot_others(run: Run, arguments: Arguments) -> Value:
     table, kept = run.table(arguments.at(0)), names(arguments.at(1))
     if kept is None:
-        return run.unlisted(table)
+        return _stacked(run, run.table(run.unlisted(table)), blend(run.guessed("value", blend(table))), arguments)
     return _stacked(run, table.only(run.columns(table, kept)), blend(table.without(kept)), arguments)
 
 

@@ -25,8 +25,10 @@ from gleanline.harvesters.tabular.powerquery.values import (
     stack,
     uniform,
 )
+from gleanline.harvesters.tabular.tokens import UnreadableError, explain
 from gleanline.plugins import Connection, Field, Pick, Ref, Rows, Scope, file_ref
 
+MAX_OPERATIONS = 500_000  # for one table
 BY_HAND = "Add what it hides with `gleanline link`."
 Rule = Callable[["Run", Arguments], Value]
 RULES: dict[str, Rule] = {}
@@ -56,6 +58,7 @@ class Run:
         self.scope = scope
         self.line = line
         self.step = ""
+        self._operations = 0
         self._mentioned: dict[Pick, None] = {}
         self._gaps: set[str] = set()
         self._stored: dict[Rows, Ref] = {}
@@ -72,13 +75,18 @@ class Run:
             self._gaps.add(reason)
             self.scope.gap(code, reason, remedy, line=self.line)
 
+    def spend(self, operations: int = 1) -> None:
+        self._operations += operations
+        if self._operations > MAX_OPERATIONS:
+            raise UnreadableError(f"following it takes more than {MAX_OPERATIONS:,} operations")
+
     @contextmanager
     def bounded(self) -> Iterator[None]:
-        """Columns are looked up through every earlier step, which can be too many."""
+        """For the work that is put off until a result's columns are looked up, through every earlier step."""
         try:
             yield
-        except RecursionError:
-            self.gap("unreadable-m", "its Power Query has too many joins and branches on top of one another")
+        except (UnreadableError, RecursionError) as error:
+            self.gap("unreadable-m", f"its Power Query cannot be followed: {explain(error)}")
 
     def source(self, rows: Rows, database: Connection | None = None) -> Table:
         """The table of some stored rows or a query's result."""
@@ -102,6 +110,7 @@ class Run:
         return self._read(ref)
 
     def _read(self, ref: Ref, database: Connection | None = None) -> Table:
+        self.spend(20)
         rows = self.scope.read(ref, line=self.line)
         self._stored[rows] = ref
         return self.source(rows, database)
@@ -145,8 +154,12 @@ class Run:
         found = {name: value for name in wanted if (value := table.column(name))}
         for value in found.values():
             if isinstance(value, Scalar) and value.plain:
-                self._mentioned.update(dict.fromkeys(value.sources))
+                self.mention(value)
         return found
+
+    def mention(self, value: Value) -> None:
+        """Record that the query reads what a value comes from, whether or not that reaches a column."""
+        self._mentioned.update(dict.fromkeys(blend(value).sources))
 
     def computed(self, name: str, value: Value, how: Value = UNKNOWN, *, aggregates: bool = False) -> Value:
         """Put this step on the route of a column. `how` is the function that computes it."""

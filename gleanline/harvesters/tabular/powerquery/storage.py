@@ -1,22 +1,30 @@
 """The functions that read files, folders and web addresses."""
 
+import json
 import re
+import zlib
+from base64 import b64decode
 from dataclasses import replace
 from urllib.parse import unquote
 
 from gleanline.harvesters.tabular.powerquery.run import Run, rule
 from gleanline.harvesters.tabular.powerquery.values import (
     HOLE,
+    MAX_ITEMS,
     Arguments,
     Items,
     Place,
     Rest,
+    Scalar,
     Value,
     blend,
     option,
     template,
+    text,
     unset_parameter,
 )
+
+MAX_ENTERED_BYTES = 50_000
 
 
 def address(path: str) -> str:
@@ -40,6 +48,7 @@ def _file(run: Run, arguments: Arguments) -> Value:
     given = arguments.at(0)
     if isinstance(given, Items | Place):
         return given
+    run.mention(given)
     path = _path(given)
     if not path.strip("*/\\"):
         run.gap("unknown-source", "the file or address that it reads is known only at run time")
@@ -86,7 +95,7 @@ def _tree(run: Run, arguments: Arguments) -> Value:
     """A field goes by its own name, however deep it lies: the rows of an answer are mostly wrapped in another."""
     content = arguments.at(0)
     if not isinstance(content, Place | Items):
-        return blend(content)
+        return _entered_rows(text(content)) or blend(content)
     file = run.table(content)
 
     def find(name: str) -> Value:
@@ -94,6 +103,21 @@ def _tree(run: Run, arguments: Arguments) -> Value:
 
     tree = replace(file, columns={}, rest=Rest(find, lambda hidden: blend(file.without(hidden))))
     return tree
+
+
+def _entered_rows(packed: str) -> Items | None:
+    """A small table that was typed in: JSON, deflated, in Base64. It may hold the names of sources."""
+    try:
+        rows = json.loads(zlib.decompressobj(-zlib.MAX_WBITS).decompress(b64decode(packed), MAX_ENTERED_BYTES))
+    except (ValueError, zlib.error, RecursionError):
+        return None
+    if not isinstance(rows, list) or len(rows) > MAX_ITEMS or not all(isinstance(row, list) for row in rows):
+        return None
+    return Items(tuple(Items(tuple(Scalar(constant=_cell(cell)) for cell in row)) for row in rows))
+
+
+def _cell(value: object) -> str:
+    return str(value).encode(errors="replace").decode()  # JSON can spell half of a surrogate pair
 
 
 @rule("DeltaLake.Table")

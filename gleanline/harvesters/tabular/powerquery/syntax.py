@@ -1,4 +1,4 @@
-"""Parses Power Query expressions and section documents."""
+"""Parses Power Query expressions."""
 
 from __future__ import annotations
 
@@ -23,7 +23,6 @@ _RESERVED = frozenset("and as else in is meta or otherwise then".split())
 _CONSTANTS = {"true": True, "false": False}
 _ESCAPE = re.compile(r"#\(((?:cr|lf|tab|#|[\da-fA-F]{4}|000[\da-fA-F]{5}|,)+)\)")
 _CONTROLS = {"cr": "\r", "lf": "\n", "tab": "\t", "#": "#"}
-_OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 
 
 @dataclass(slots=True)
@@ -80,14 +79,6 @@ class Lambda:
 Node = Literal | Name | Operation | Access | Let | Lambda
 
 
-class Section(NamedTuple):
-    """The text of each query of a document, of the record before it, and of the record before them all."""
-
-    queries: dict[str, str]
-    attributes: dict[str, str]
-    settings: str
-
-
 def parse(text: str) -> Node:
     """Parse one query.
 
@@ -98,33 +89,6 @@ def parse(text: str) -> Node:
     node = parser.expression()
     parser.finish()
     return node
-
-
-def read_section(text: str) -> Section:
-    """Only split it, so that one unreadable query does not cost the others.
-
-    >>> read_section('[Fast = true] section S; shared #"A b" = "x;y"; [Hidden = true] shared C = 1;')
-    Section(queries={'A b': '"x;y"', 'C': '1'}, attributes={'C': '[Hidden = true]'}, settings='[Fast = true]')
-    """
-    tokens = Cursor(text, TOKENS).tokens
-    queries: dict[str, str] = {}
-    attributes: dict[str, str] = {}
-    settings, start = "", 0
-    for end in (at for at, token in enumerate(tokens) if token.text == ";"):
-        depth, record = 0, ""
-        for at in range(start, end):
-            depth += (tokens[at].text in _OPENERS) - (tokens[at].text in _CLOSERS)
-            if tokens[at].text == "]" and not depth:
-                record = text[tokens[start].start : tokens[at].end]
-            elif tokens[at].text == "=" and not depth and at > start:
-                name = identifier(tokens[at - 1].text)
-                queries[name] = text[tokens[at].end : tokens[end].start].strip()
-                attributes |= {name: record} if record else {}
-                break
-        else:
-            settings = settings or record
-        start = end + 1
-    return Section(queries, attributes, settings)
 
 
 def identifier(text: str) -> str:

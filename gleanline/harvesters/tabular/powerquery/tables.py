@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from gleanline.harvesters.tabular.powerquery.alternatives import typed_rows
 from gleanline.harvesters.tabular.powerquery.navigation import lists_members, select_members
 from gleanline.harvesters.tabular.powerquery.run import Run, rule
 from gleanline.harvesters.tabular.powerquery.values import (
@@ -21,6 +22,7 @@ from gleanline.harvesters.tabular.powerquery.values import (
     narrowed,
     optional,
     text,
+    truth,
 )
 
 
@@ -34,7 +36,14 @@ def _same(run: Run, arguments: Arguments) -> Value:
     return table
 
 
-@rule("Table.SelectRows Table.FirstN Table.LastN Table.Skip Table.RemoveFirstN Table.RemoveLastN")
+@rule("Table.FirstN Table.LastN Table.Skip Table.RemoveFirstN Table.RemoveLastN")
+def _by_position(run: Run, arguments: Arguments) -> Value:
+    """It takes a number of rows, or a condition that says where they end."""
+    table, limit = run.table(arguments.at(0)), arguments.at(1)
+    return table.filtered(run.call(limit, table) if isinstance(limit, Function) else limit)
+
+
+@rule("Table.SelectRows")
 def _select_rows(run: Run, arguments: Arguments) -> Value:
     source, condition = arguments.at(0), arguments.at(1)
     if isinstance(source, Place) and lists_members(source):
@@ -42,7 +51,8 @@ def _select_rows(run: Run, arguments: Arguments) -> Value:
         if is_done:
             return source
     table = run.table(source)
-    return table.filtered(run.call(condition, table) if isinstance(condition, Function) else condition)
+    kept = typed_rows(table, lambda row: truth(run.call(condition, row)) is not False)
+    return kept.filtered(run.call(condition, table))
 
 
 @rule("Table.Sort Table.Distinct Table.RemoveRowsWithErrors Table.SelectRowsWithErrors")
@@ -88,7 +98,7 @@ def _criteria(run: Run, table: Table, value: Value) -> list[Value]:
 def _retype(run: Run, arguments: Arguments) -> Value:
     table = run.table(arguments.at(0))
     found = run.columns(table, (text(entry[0]) for entry in entries(arguments.at(1)) or ()))
-    return table.having({name: blend(value) if isinstance(value, Scalar) else value for name, value in found.items()})
+    return table.having({n: replace(old, plain=None) if isinstance(old, Scalar) else old for n, old in found.items()})
 
 
 @rule("Table.TransformColumns Record.TransformFields")

@@ -21,6 +21,7 @@ Criteria = tuple[tuple[str, str], ...]  # fields of a listing, each with a text 
 @dataclass(frozen=True, slots=True)
 class Scalar:
     """`plain` is the database of the column that it is an unchanged copy of. `parameter` names one with no value.
+    `texts` are the constants that it can be, where there are several: in a table that was typed in, one for each row.
 
     While the listing of a folder or a database is filtered, `listed` is the field of it that this value is, and
     `allows` has the criteria of which a member must meet one for this value to be true. With none, any member may.
@@ -32,6 +33,7 @@ class Scalar:
     constant: str | float | bool | None = None
     plain: Connection | None = None
     parameter: str = ""
+    texts: tuple[str, ...] = ()
     listed: str = ""
     allows: tuple[Criteria, ...] = ()
     within: Table | None = None
@@ -111,6 +113,13 @@ class Table:
 
 
 @dataclass(frozen=True, slots=True)
+class OtherNames(Scalar):
+    """In a list of a table's column names, all those that the query has not listed, `but` these."""
+
+    but: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class OtherColumns(Table):
     """In a list of a table's columns, all those that the query has not listed."""
 
@@ -122,7 +131,7 @@ class Items:
     @property
     def is_whole(self) -> bool:
         """Whether each item is one, so that their positions are known."""
-        return not any(value is OTHER_NAMES or isinstance(value, OtherColumns) for value in self.values)
+        return not any(isinstance(value, OtherNames | OtherColumns) for value in self.values)
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,9 +158,7 @@ class Place:
 
 Value = Scalar | Table | Items | Function | Place
 UNKNOWN = Scalar()
-# These two are told from UNKNOWN by identity.
-NULL = Scalar()
-OTHER_NAMES = Scalar()  # in a list of a table's column names, all those that the query has not listed
+NULL = Scalar()  # told from UNKNOWN by identity
 
 
 class Arguments(tuple[Value, ...]):
@@ -203,7 +210,10 @@ def either(values: Sequence[Value]) -> Value:
         return stack([*tables, uniform(blend(*scalars))] if scalars else tables)
     if places := [value for value in values if isinstance(value, Place)]:
         return places[0] if len(set(places)) == 1 else Items(tuple(places))
-    return blend(*values)
+    choices = [value.texts or (template(value),) for value in values if isinstance(value, Scalar)]
+    texts = tuple(one for choice in choices for one in choice)
+    is_known = len(choices) == len(values) and HOLE not in texts and len(texts) <= MAX_ITEMS
+    return replace(blend(*values), texts=texts if is_known else ())
 
 
 def stack(tables: Sequence[Table]) -> Table:
@@ -265,6 +275,12 @@ def names(value: Value) -> list[str] | None:
     """A name or a list of names, if all are known."""
     found = [template(item) for item in (value.values if isinstance(value, Items) else [value])]
     return None if any(HOLE in name for name in found) else found
+
+
+def all_but(value: Value) -> list[str] | None:
+    """The names that were taken out, if it is a list of all the other names of a table."""
+    first = value.values[0] if isinstance(value, Items) and value.values else None
+    return [*first.but] if isinstance(first, OtherNames) and first.but else None
 
 
 def entries(value: Value) -> list[Arguments] | None:
