@@ -13,17 +13,25 @@ from gleanline.sql.names import split_name
 _PAIR = re.compile(r"""\s*([^=;]+?)\s*=\s*(?:"((?:[^"]|"")*)"|'((?:[^']|'')*)'|\{((?:[^}]|\}\})*)\}|([^;]*))""")
 _SERVER_KEYS = ("data source", "server", "address", "addr", "network address", "host", "hostname", "sqlservername")
 _DIALECTS = {
-    "ora": "oracle",
-    "postgre": "postgres",
-    "npgsql": "postgres",
-    "mysql": "mysql",
-    "mariadb": "mysql",
-    "db2": "db2",
-    "ibmda": "db2",
-    "teradata": "teradata",
-    "tdoledb": "teradata",
+    "postgre|npgsql|greenplum|netezza|cockroach": "postgres",
+    "mysql|maria|aurora|infobright": "mysql",
+    r"oracle|\bora|msdaora": "oracle",
+    "teradata|tdoledb": "teradata",
     "snowflake": "snowflake",
+    "redshift": "redshift",
+    "bigquery": "bigquery",
+    "databricks|spark": "spark",
+    "hive|impala": "hive",
+    "sqlite": "sqlite",
+    "duckdb": "duckdb",
+    "db2|ibmda|as/?400": "db2",
+    "ansi|h2|hsql|hypersonic|derby|informix|vertica|firebird|hana|ingres|lucid|monet|exasol": "ansi",
 }
+
+
+def dialect_of(product: str) -> str:
+    """The SQL of a database product, by any name that contains the product's. The default is SQL Server's."""
+    return next((dialect for marks, dialect in _DIALECTS.items() if re.search(marks, product, re.IGNORECASE)), "tsql")
 
 
 def connection_pairs(text: str) -> dict[str, str]:
@@ -44,7 +52,7 @@ def parse_connection(text: str, name: str = "", provider: str = "") -> Connectio
     provider = f"{provider} {pairs.get('provider', '')} {pairs.get('driver', '')}".casefold()
     if "msolap" in provider:
         return Connection("olap", server, database, name)
-    dialect = next((dialect for mark, dialect in _DIALECTS.items() if mark in provider), "tsql")
+    dialect = dialect_of(provider)
     if "microsoft.ace" in provider or "microsoft.jet" in provider or ("dbq" in pairs and dialect != "oracle"):
         return file_ref(server or pairs.get("dbq") or name).connection
     if dialect == "oracle" and not (database or pairs.get("dsn")):

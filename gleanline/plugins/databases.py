@@ -4,36 +4,16 @@ import re
 
 from msgspec.structs import replace
 
-from gleanline.plugins.connections import file_ref, table_ref
+from gleanline.plugins.connections import dialect_of, file_ref, table_ref
 from gleanline.plugins.facts import Connection, Ref
 from gleanline.plugins.parameters import UNKNOWN, unknown
 from gleanline.plugins.secrets import without_login
 
-_DIALECTS = {
-    "postgres|greenplum|netezza|cockroach": "postgres",
-    "mysql|maria|aurora|infobright": "mysql",
-    "oracle": "oracle",
-    "teradata": "teradata",
-    "snowflake": "snowflake",
-    "redshift": "redshift",
-    "bigquery": "bigquery",
-    "databricks|spark": "spark",
-    "hive|impala": "hive",
-    "sqlite": "sqlite",
-    "duckdb": "duckdb",
-    "db2|as/?400": "db2",
-    "ansi|h2|hsql|hypersonic|derby|informix|vertica|firebird|hana|ingres|lucid|monet|exasol": "ansi",
-}
 _PORTS = {"1433", "1521", "3306", "5432", "50000"}
 _JDBC = re.compile(
     r"jdbc:(?P<product>[\w:]+?):(?://|@/*)(?:[^/;@]*@)?(?P<host>[^:/;?]*)(?::(?P<port>\d+))?(?P<rest>.*)"
 )
 _DATABASE = re.compile(r"[;?&/,](?:databasename|database|db)=([^;&,]+)", re.IGNORECASE)
-
-
-def dialect_of(product: str) -> str:
-    """The SQL of a database product, by any name that contains the product's. The default is SQL Server's."""
-    return next((dialect for marks, dialect in _DIALECTS.items() if re.search(marks, product, re.IGNORECASE)), "tsql")
 
 
 def database(

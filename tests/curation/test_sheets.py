@@ -31,7 +31,6 @@ def manual(estate):
     [
         CLEAN,
         CLEAN.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
-        CLEAN.replace("ö", "o\N{COMBINING DIAERESIS}"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         "sep=;\nPay mappings, v2;;;;\n;;;;\n" + CLEAN.replace(",", " ; ") + ";;;;\nEnd of list\n",
         CLEAN.replace("stg.Staff,Salary", "[STG].[STAFF],salary").replace(HEADER, HEADER.upper().replace(" ", "_")),
@@ -137,3 +136,8 @@ def test_a_sheet_in_another_code_page_is_doubted_until_that_is_given(estate, cap
     assert "was read as Windows-1252, which gives 'Çàêàç'" in caplog.text
     take(estate, content, replace=True, encoding="windows-1251")
     assert manual(estate) == {("Заказ", "a", "Kpi", "Pay", "")}
+
+
+def test_accents_that_a_mac_wrote_apart_name_the_same_column(estate):
+    take(estate, CLEAN.replace("ö", "o\N{COMBINING DIAERESIS}"))
+    assert manual(estate) == FLOWS

@@ -83,3 +83,16 @@ def test_upgrading_reads_again_and_breaking_or_removing_deletes_nothing(estate, 
     assert "the plugin faulty: it failed to load: ModuleNotFoundError" in broken.stderr
     estate.run("harvest")
     assert estate.flows() == ALL
+
+
+def test_an_edit_of_a_plugin_is_seen_without_a_new_version(estate, plugin):
+    estate.run("harvest", estate.files, env=plugin)
+    (estate.folder / "site-1.0/faulty.py").write_text(PLUGIN.replace("SELECT a FROM", "SELECT edited FROM"))
+    estate.run("harvest", estate.files, env=plugin)
+    assert "t.edited -> good.edited" in estate.flows()
+
+
+def test_a_plugin_cannot_take_the_name_of_another(estate, plugin):
+    taking = install(estate, PLUGIN.replace('"faulty"', '"relational"'), "2.0")
+    assert "has a harvester named relational" in estate.run("harvest", estate.files, env=taking, status=1).stderr
+    assert estate.flows() == {"t.a -> v.a"}
