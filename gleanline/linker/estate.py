@@ -3,20 +3,15 @@
 A unit is linked again when the answer to one of its questions has changed, or a question that had none has one.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
+from gleanline.linker.paths import is_named_for, standing
 from gleanline.linker.places import Places
 from gleanline.linker.summary import Declared, UnitInfo
 from gleanline.plugins.facts import Rank
 from gleanline.settings import Settings
-
-_STALE = r"(?:backups?|bak|bkp|old|archived?|copy|obsolete|deprecated|rollbacks?|undo|down)"
-_STALE_PATH = re.compile(rf"(?:^|[-_. /(]){_STALE}[-_. ()\d]*(?:/|\.\w+$)|/u\d[\d._]*__", re.IGNORECASE)
-_VERSION = re.compile(r"(?:/v?|(?=\d+\.\d))(\d+(?:[-_.]\d+)*)", re.IGNORECASE)
 
 
 class Entry(NamedTuple):
@@ -30,23 +25,12 @@ class Entry(NamedTuple):
         return self.unit.summary.declared[self.position]
 
     def precedence(self) -> tuple[object, ...]:
-        """The better rank wins, then the better path, the shorter path, and the later in one file."""
+        """Lower is better: by rank, then by path, and then the later in one file."""
         found, unit = self.declared, self.unit
         path = unit.location()
-        return found.weak, unit.summary.rank, _standing(path), _numbers(path), len(path), unit.key, -self.position
-
-
-@lru_cache(maxsize=256)
-def _standing(path: str) -> tuple[int, int, tuple[int, ...]]:
-    """Best is a path that is not named like a backup; then a shallower one; then the later of numbered migrations."""
-    numbers = [-int(digits) for version in _VERSION.findall(path) for digits in re.findall(r"\d{1,18}", version)]
-    return len(_STALE_PATH.findall(path)), path.count("/"), (*numbers, 1) if numbers else ()
-
-
-@lru_cache(maxsize=256)
-def _numbers(path: str) -> tuple[int, ...]:
-    """Of folders that are numbered, as in `Release12`, the later is better; and one with no number is best."""
-    return tuple(-int(digits) for digits in re.findall(r"\d{1,18}", path.rpartition("/")[0].partition("/")[2]))
+        stale, *place = standing(path)
+        borrowed = found.family == "sql" and not is_named_for(path, self.schema, found.name)
+        return found.weak, unit.summary.rank, stale, borrowed, place, len(path), unit.key, -self.position
 
 
 def _is_copy(entry: Entry, original: Entry) -> bool:

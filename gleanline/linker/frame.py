@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from gleanline.linker.catalog import Entity
-from gleanline.linker.notes import added_columns, notes_on
+from gleanline.linker.notes import changed_columns, column_changes, notes_on
 from gleanline.linker.state import State
 from gleanline.linker.trace import Trace, Written
 from gleanline.linker.values import DIRECT, NO_FILTERS, NOTHING, OTHERS, Layout, Opening, Rows, Value, either, mix
@@ -14,6 +14,7 @@ from gleanline.plugins.connections import locate
 from gleanline.plugins.facts import Column, Connection, Ref
 from gleanline.records import GapRecord
 from gleanline.sql.ir import HOLE, SELECTED_WHOLE, Name
+from gleanline.sql.pastes import untagged
 
 if TYPE_CHECKING:
     from gleanline.linker.outcomes import Routines
@@ -54,6 +55,8 @@ class Frame:
     assigned: list[tuple[str, Value]] | None = None  # each value that a variable has had within TRY
     changed: tuple[Rows, ...] = ()  # the target before the latest write, then what each of its actions wrote
     bound: frozenset[str] = frozenset()  # the variables that a tool supplies, to each batch
+    counters: frozenset[str] | None = None  # within a loop, the variables whose every value is known
+    built_from: Value = NOTHING  # what the dynamic SQL that is being followed was put together from
     depth: int = 0  # of dynamic SQL
     partial: bool = False  # whether parts of that SQL are not known
 
@@ -69,7 +72,8 @@ class Frame:
         return self.tests | self.state.guards
 
     def gap(self, code: str, reason: str, remedy: str = "") -> None:
-        self.trace.gaps[GapRecord(self.process.id, code, reason.replace(HOLE, "{?}"), remedy, self.location)] = None
+        shown = " ".join(untagged(reason).replace(HOLE, "{?}").split())
+        self.trace.gaps[GapRecord(self.process.id, code, shown, remedy, self.location)] = None
 
     def can_repeat(self) -> bool:
         if self.effort.statements > MAX_EFFORT:
@@ -110,21 +114,19 @@ class Frame:
     def stored(self, entity: Entity) -> Rows:
         """An object's own columns."""
         declaration = entity.declaration
+        changes = column_changes(self.routines.catalog, entity)  # each reader has to ask
         if declaration is None or declaration.columns is not None:
-            added = added_columns(self.routines.catalog, entity)  # each reader has to ask
             if entity.rows is None:
                 listed = declaration.columns or [] if declaration else []
-                entity.rows = _own_rows(entity, listed + added, declaration is None)
+                entity.rows = _own_rows(entity, changed_columns(listed, changes), declaration is None)
             return entity.rows
         outcome = self.routines.outcome(entity)
         if outcome.stored is None:
             shape = outcome.rows or Rows(openings=(Opening(NOTHING),))
             generated = shape.layout.generated if entity.kind in ("table", "view") else frozenset()
             columns = [Column(name, {}, name.casefold() in generated) for name, _ in shape.columns if name]
-            outcome.stored = _own_rows(entity, columns, bool(shape.openings))
-        added = added_columns(self.routines.catalog, entity)
-        rows = outcome.stored
-        return rows.having([*rows.columns, *_own_rows(entity, added, False).columns]) if added else rows
+            outcome.stored = _own_rows(entity, changed_columns(columns, changes), bool(shape.openings))
+        return outcome.stored
 
     def note_read(self, value: Value) -> Value:
         origin = value.origin
@@ -137,19 +139,24 @@ class Frame:
     def unlisted(self, entity: Entity, name: str) -> Value:
         """A column that an object's definition does not list, if it has one."""
         node, declaration = entity.column(name), entity.declaration
-        if declaration and declaration.columns is not None:
+        if declaration and declaration.columns is not None and not self._once_had(entity, name):
             self.gap("unknown-column", f"{entity.label} declares no column {name}", "Harvest its current definition.")
         if node not in self.trace.handed_on:
             self.trace.handed_on.add(node)
             self.trace.infer(entity, name)
             shape = self.routines.outcome(entity).rows if declaration and declaration.columns is None else None
-            if shape and shape.openings:  # SELECT * hands the name on to what it selects from
+            if shape and (shape.openings or shape.layout.starred):  # SELECT * hands the name on to what it selects from
                 inner = Frame(self.routines, self.trace, entity, self.connection)
-                columns = {node: inner.opened(shape.openings, name)}
+                columns = {node: inner.column(shape, name) or NOTHING}
                 self.trace.writes.append(Written(entity.id, entity, columns, NO_FILTERS, False, inner.location))
             elif name != OTHERS and not declaration and notes_on(self.routines.catalog, entity, SELECTED_WHOLE):
                 self.trace.include(entity, name)
         return Value({node: DIRECT}, origin=(entity, name))
+
+    def _once_had(self, table: Entity, name: str) -> bool:
+        """The file that creates a table may use a column before that is renamed or dropped."""
+        columns = table.declaration.columns if table.declaration and table.unit is self.process.unit else None
+        return any(column.name.casefold() == name.casefold() for column in columns or ())
 
     def opened(self, openings: tuple[Opening, ...], name: str) -> Value:
         if HOLE in name:
@@ -174,6 +181,8 @@ class Frame:
         if isinstance(table, Entity) and rows.columns and rows.columns[0][1].origin == (table, rows.columns[0][0]):
             if len(rows.columns) == len(self.stored(table).columns):
                 return self.note_read(self.unlisted(table, name))
+        if len(rows.layout.starred) == 1 and not self.depth:  # its definition is out of date, and `*` takes all it has
+            return self.note_read(self.unlisted(rows.layout.starred[0], name))
         return None
 
     def write(self, target: Entity, columns: list[tuple[str, Value]], filters: frozenset[int], whole: bool) -> None:
@@ -199,5 +208,5 @@ def _own_rows(entity: Entity, columns: list[Column], is_open: bool) -> Rows:
     generated = frozenset(column.name.casefold() for column in columns if column.generated)
     hidden = frozenset(column.name.casefold() for column in columns if "hidden" in column.attributes)
     identities = frozenset(c.name.casefold() for c in columns if c.attributes.get("filled") == "identity")
-    layout = Layout(generated, hidden, identities)
+    layout = Layout(generated, hidden, identities, starred=(entity,) if entity.kind == "table" and not is_open else ())
     return Rows(values, NO_FILTERS, (Opening(entity),) if is_open else (), (entity,), layout)

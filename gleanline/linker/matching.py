@@ -5,6 +5,7 @@ from typing import NamedTuple
 from gleanline.linker.catalog import Entity
 from gleanline.linker.frame import Frame
 from gleanline.linker.values import GUESS, NO_FILTERS, NOTHING, OTHERS, UNLISTED, Rows, Value
+from gleanline.sql.ir import HOLE
 
 
 class Match(NamedTuple):
@@ -30,7 +31,7 @@ def by_position(frame: Frame, target: Rows, rows: Rows, label: str, names: list[
     if not (others.sources or any(value.nodes() for _, value in rows.columns)):
         return Match([(name, NOTHING) for name in names or ()])
     from_file = all(isinstance(source, Entity) and source.kind == "file" for source, *_ in rows.openings)
-    if target.openings != UNLISTED.openings and not (names and from_file):
+    if target.openings != UNLISTED.openings and HOLE not in label and not (names and from_file):
         reason = f"columns are written to {label} by position, and those on one side are not known"
         frame.gap("unknown-columns", reason, "Harvest the definitions of the tables involved.")
     pairs = [(name, frame.column(rows, name) or NOTHING) for name in names] if names else rows.columns

@@ -1,8 +1,11 @@
 """Looks up the notes that one unit's SQL leaves for the others."""
 
+from msgspec.structs import replace
+
 from gleanline.linker.catalog import Catalog, Entity
 from gleanline.linker.estate import anywhere_question, object_question
-from gleanline.plugins.facts import Column
+from gleanline.linker.paths import running_order, staleness
+from gleanline.plugins.facts import Column, Declaration
 from gleanline.sql import ir
 
 
@@ -15,17 +18,44 @@ def notes_on(catalog: Catalog, entity: Entity, kind: str) -> list[Entity]:
     return [note for note in notes if note.schema.partition("|")[0].casefold() in schemas]
 
 
-def added_columns(catalog: Catalog, table: Entity) -> list[Column]:
-    """The columns that ALTER TABLE adds in other files. A better definition than a script's already has them."""
+def column_changes(catalog: Catalog, table: Entity) -> list[Declaration]:
+    """What scripts do to a table's columns, in order. A better definition than a script's already shows that.
+
+    An added column counts wherever it stands. Any other change has to come after the table's definition.
+    """
     if table.kind != "table" or table.declaration is None:
         return []
-    notes = [note for note in notes_on(catalog, table, ir.ADDED_COLUMN) if _rank(note) <= _rank(table)]
-    if not notes:
-        return []
-    notes.sort(key=lambda note: (note.unit.key, note.declaration.line if note.declaration else 0))
-    known = {column.name.casefold() for column in table.declaration.columns or ()}
-    added = {c.name.casefold(): c for note in notes if note.declaration for c in note.declaration.columns or ()}
-    return [column for name, column in added.items() if name not in known]
+    notes = [note for note in notes_on(catalog, table, ir.COLUMN_CHANGE) if _rank(note) <= _rank(table)]
+    return [
+        note.declaration
+        for note in sorted(notes, key=_turn)
+        if note.declaration and (note.declaration.attributes["change"] == "add" or _follows(note, table))
+    ]
+
+
+def changed_columns(columns: list[Column], changes: list[Declaration]) -> list[Column]:
+    for note in changes:
+        named, change = (note.columns or [])[0], note.attributes["change"]
+        names = [column.name.casefold() for column in columns]
+        if named.name.casefold() not in names:
+            columns = [*columns, named] if change == "add" else columns
+            continue
+        at, columns = names.index(named.name.casefold()), list(columns)
+        if change == "drop":
+            del columns[at]
+        elif change == "alter":
+            columns[at] = replace(columns[at], attributes=columns[at].attributes | named.attributes)
+        elif change == "rename" and note.attributes["to"].casefold() not in names:
+            columns[at] = replace(columns[at], name=note.attributes["to"])
+    return columns
+
+
+def _turn(entity: Entity) -> tuple[object, ...]:
+    return running_order(entity.unit.location()), entity.declaration.line if entity.declaration else 0
+
+
+def _follows(note: Entity, table: Entity) -> bool:
+    return _turn(note) >= _turn(table) and staleness(note.unit.location()) <= staleness(table.unit.location())
 
 
 def fillers(catalog: Catalog, env: str, table: str) -> list[Entity]:
@@ -38,6 +68,5 @@ def _rank(entity: Entity) -> int:
 
 
 def _ask(catalog: Catalog, question: str) -> list[Entity]:
-    catalog.asked.add(question)
-    entries = sorted(catalog.estate.objects.get(question, ()), key=lambda entry: (entry.unit.key, entry.position))
+    entries = sorted(catalog.ask(question), key=lambda entry: (entry.unit.key, entry.position))
     return [catalog.declared(entry.unit, entry.position) for entry in entries]

@@ -6,6 +6,7 @@ from gleanline.linker.matching import mismatch
 from gleanline.linker.routines import scalar_function, table_function
 from gleanline.linker.scopes import Bound, Names
 from gleanline.linker.state import UNSET
+from gleanline.linker.strings import Strings
 from gleanline.linker.temporaries import temporary
 from gleanline.linker.values import (
     AGGREGATE,
@@ -28,7 +29,7 @@ from gleanline.linker.values import (
     table_nodes,
 )
 from gleanline.sql import ir
-from gleanline.sql.texts import UNKNOWN, Texts, accumulate, fold
+from gleanline.sql.texts import UNKNOWN, accumulate, across_rows, known
 
 Columns = list[tuple[str, Value]]
 _MAX_RECURSION_ROUNDS = 32
@@ -70,9 +71,15 @@ class Scope(Names):
         if keys or (select.distinct and openings):
             filters |= self._everything(Rows(keys, NO_FILTERS, openings if select.distinct else ()))
         if select.document:
-            columns, openings = [("", mix(self._values(Rows(columns, NO_FILTERS, openings))))], ()
+            columns, openings = [("", self._document(Rows(columns, NO_FILTERS, openings)))], ()
         drawn = gather((), [source.rows for source in self.sources])
         return Rows(columns, drawn.filters | filters, openings, drawn.tables, self._layout(select, columns))
+
+    def _document(self, rows: Rows) -> Value:
+        """FOR XML of one column with no name writes no tags, and so only puts its rows together."""
+        values = self._values(rows)
+        gathers = [name for name, _ in rows.columns] == [""] and self._takes_every_row()
+        return mix(values, across_rows("join", values[0].texts, known("")) if gathers else UNKNOWN)
 
     def _combine(self, query: ir.SetOperation) -> Rows:
         parts = [self.query(part) for part in query.parts]
@@ -116,7 +123,8 @@ class Scope(Names):
         terms = expr.values
         if len(terms) == 1 and not (expr.source or expr.aggregates or expr.filters or expr.text):  # a bare column
             return self._term(terms[0])
-        value = self._term(terms[0]) if len(terms) == 1 else mix([self._term(term) for term in terms])
+        values = [self._term(term) for term in terms]
+        value = values[0] if len(values) == 1 else mix(values)
         if expr.source or expr.aggregates:
             value = value.through("", expr.source, AGGREGATE if expr.aggregates else 0)
         elif len(expr.values) == 1 and not expr.filters and not (expr.text and expr.text.parts):
@@ -124,7 +132,7 @@ class Scope(Names):
         filters = value.filters | self.nodes(expr.filters) if expr.filters else value.filters
         if expr.aggregates and not self._takes_every_row() and _applies(expr.text, "join"):
             return Value(value.sources, filters)
-        texts = value.texts if expr.bare else fold(expr.text, self._texts)
+        texts = value.texts if expr.bare else Strings(self, values).fold(expr.text) if expr.text else UNKNOWN
         if not terms:
             return Value(value.sources, filters, texts, ROW_COUNT if expr.aggregates else CONSTANT)
         return Value(value.sources, filters, texts)
@@ -138,8 +146,9 @@ class Scope(Names):
         if key not in self.frame.state.variables and _applies(text, "coalesce"):  # as in ISNULL(@list, '') + ...
             self.frame.state.variables[key] = UNSET
         value = self.expr(item.expr)
-        if text and len(value.texts) > 1 and self._takes_every_row() and (whole := accumulate(text, key, self._texts)):
-            value = value.with_texts(whole)
+        if text and len(value.texts) > 1 and self._takes_every_row():
+            whole = accumulate(text, key, Strings(self).look_up)
+            value = value.with_texts(whole) if whole else value
         self.preferred[key] = value
         return value
 
@@ -173,9 +182,9 @@ class Scope(Names):
         recursive = any(_names(part, key) for part in parts[1:])
         rows = self.named(self.query(parts[0] if recursive else query), cte.columns, cte.name)
         for _ in range(_MAX_RECURSION_ROUNDS if recursive else 0):
-            self.ctes, known = {**outside, key: rows}, _size(rows)
+            self.ctes, size = {**outside, key: rows}, _size(rows)
             rows = self.named(self.query(query), cte.columns, cte.name)
-            if _size(rows) == known:
+            if _size(rows) == size:
                 break
         else:
             if recursive:
@@ -241,7 +250,12 @@ class Scope(Names):
         inherited = self.sources[0].rows.layout.identities if len(self.sources) == 1 else frozenset()
         if inherited:
             generated |= {n.casefold() for n, v in columns if v.origin and v.origin[1].casefold() in inherited}
-        return Layout(frozenset(generated), identities=frozenset(generated)) if generated else PLAIN
+        stars = [item.qualifier for item in select.items if type(item) is ir.Star and not select.document]
+        if not (generated or stars):
+            return PLAIN
+        whole = [bound for star in stars for bound in ([self.source(star)] if star else self.sources) if bound]
+        starred = tuple(table for bound in whole for table in bound.rows.layout.starred)
+        return Layout(frozenset(generated), identities=frozenset(generated), starred=starred)
 
     def _values(self, rows: Rows) -> list[Value]:
         """Those of all columns, listed or not."""
@@ -250,9 +264,6 @@ class Scope(Names):
 
     def _everything(self, rows: Rows) -> frozenset[int]:
         return rows.filters | mix(self._values(rows)).nodes()
-
-    def _texts(self, name: tuple[str, ...]) -> Texts:
-        return (self.column(name, sure=True) or NOTHING).texts or UNKNOWN
 
     def _term(self, term: ir.Term) -> Value:
         if isinstance(term, ir.Col):

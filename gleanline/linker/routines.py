@@ -19,8 +19,8 @@ from gleanline.linker.state import State
 from gleanline.linker.trace import Written
 from gleanline.linker.values import GUESS, NOTHING, UNLISTED, Rows, Value, either, mix, stack
 from gleanline.sql import ir
+from gleanline.sql.computing import NULL
 from gleanline.sql.system import is_system
-from gleanline.sql.texts import NULL
 
 if TYPE_CHECKING:
     from gleanline.linker.outcomes import Outcome

@@ -78,6 +78,9 @@ class Names:
     def _guess(self, name: str) -> Value | None:
         """A column that no source lists belongs to one with unknown columns; or else a definition is out of date."""
         candidates = [source for source in self.sources if source.rows.openings]
+        if not (candidates or self.frame.depth):  # the strings that a value may hold include some that cannot run
+            candidates = [source for source in self.sources if source.rows.layout.starred]
+            candidates = candidates if len(candidates) <= _MAX_OUTDATED else []
         if len(candidates) > 1:
             shown = [c for c in candidates if isinstance(c.source, ir.Table) and name.casefold() in c.source.has]
             candidates = shown or candidates
@@ -87,6 +90,7 @@ class Names:
         return either(values).through(flags=GUESS if len(values) > 1 else 0) if values else None
 
 
+_MAX_OUTDATED = 4  # of more defined tables, a guess at the one that has gained a column is worth nothing
 _PROPERTIES = frozenset({"lat", "long", "stx", "sty", "stsrid", "z", "m", "hasz", "hasm"})
 
 

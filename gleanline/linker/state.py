@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from gleanline.linker.values import NO_FILTERS, Rows, Value, blend, either
-from gleanline.sql.texts import NULL, known
+from gleanline.sql.computing import NULL
+from gleanline.sql.texts import known
 
 UNSET = Value({}, texts=known(NULL))
 
@@ -35,10 +36,10 @@ class State:
         return {name: rows for name, rows in self.tables.items() if not name.startswith(("@", "cursor "))}
 
     @staticmethod
-    def join(states: list[State]) -> State:
-        """The state after one of several branches."""
+    def join(states: list[State], point: object = None) -> State:
+        """The state after one of several branches. Those that test the same conditions can share a `point`."""
         live = [state for state in states if not state.ended] or states
-        joined, point = live[0].copy(), object()
+        joined, point = live[0].copy(), point if point and len(live) == len(states) else object()
         joined.ended = live[0].ended
         for name in _differing([state.variables for state in live]):
             joined.variables[name] = either([state.variables.get(name, UNSET) for state in live], point)

@@ -7,9 +7,11 @@ from gleanline.linker.frame import Frame
 from gleanline.linker.mishaps import Contained
 from gleanline.linker.queries import Scope
 from gleanline.linker.state import State
-from gleanline.linker.values import UNLISTED, Rows, Value, either, table_nodes
+from gleanline.linker.strings import Strings
+from gleanline.linker.values import NOTHING, UNLISTED, Rows, Value, either, table_nodes
 from gleanline.linker.writes import assign, declare, modify, rename
 from gleanline.sql import ir
+from gleanline.sql.texts import MAX_TEXTS, UNKNOWN, known, one_of
 
 _MAX_LOOP_ROUNDS = 16
 _REMEDIES = {
@@ -33,14 +35,16 @@ def _jump_back(frame: Frame, statements: list[ir.Statement]) -> None:
         ]
         if not labels:
             return
-        known = arrived[0].size() if arrived else -1
+        size = arrived[0].size() if arrived else -1
         jumps = {name: frame.jumps.pop(name, []) for _, name in labels}
         arrived = [State.join(arrived + [state for states in jumps.values() for state in states])]
-        if arrived[0].size() == known or not frame.can_repeat():
+        if arrived[0].size() == size or not frame.can_repeat():
             return
         frame.jumps |= jumps
         done, frame.state = frame.state, replace(frame.state.copy(), ended=True)
+        counters, frame.counters = frame.counters, frozenset()
         _execute_once(frame, statements[labels[0][0] :])
+        frame.counters = counters
         frame.state = State.join([done, frame.state])
     frame.cut_short("a loop", _MAX_LOOP_ROUNDS)
 
@@ -183,22 +187,57 @@ def _branch(frame: Frame, arms: list[ir.Arm], otherwise: list[ir.Statement]) -> 
                 _note_fallback(frame, arm.body)
             execute(frame, arm.body)
             states.append(frame.state)
-        frame.state = State.join(states)
+        frame.state = State.join(states, _point(arms, before))
         if any(state.ended for state in states):
             frame.state.guards |= frame.tests
     finally:
         frame.tests = outer
 
 
+def _point(arms: list[ir.Arm], state: State) -> object:
+    """Equal for IF statements that test the same variables in the same way, while those have not been set again."""
+    if not all(arm.test for arm in arms):
+        return None
+    names = [term.parts[0].casefold() for arm in arms for term in arm.condition.values if isinstance(term, ir.Col)]
+    return *(arm.test for arm in arms), *map(state.variables.get, names)
+
+
 def _loop(frame: Frame, loop: ir.Loop) -> None:
-    outer = frame.jumps.pop("", [])
-    arm = ir.Arm(loop.line, loop.condition, [*loop.body, ir.Label(loop.line, "")])
+    jumps = {label: frame.jumps.pop(label, []) for label in ("BREAK", "CONTINUE")}  # those of a loop around this one
+    outer, counted = frame.counters, _count(frame, loop.counter) if loop.counter else {}
+    guards, exits = frame.state.guards, len(frame.exits)
+    frame.counters = (outer or frozenset()).union(counted)
+    try:
+        _go_round(frame, loop, counted)
+    finally:
+        frame.counters, breaks = outer, frame.jumps.pop("BREAK", [])
+        frame.jumps |= jumps
+    if breaks:
+        frame.state = State.join(breaks if loop.endless else [frame.state, *breaks])
+    frame.state.variables |= {name: value.with_texts(UNKNOWN) for name, value in counted.items()}
+    if len(frame.exits) == exits and not any(frame.jumps.values()):  # what only ends a loop guards nothing after it
+        frame.state.guards = guards
+
+
+def _go_round(frame: Frame, loop: ir.Loop, counted: dict[str, Value]) -> None:
+    arm = ir.Arm(loop.line, loop.condition, [*loop.body, ir.Label(loop.line, "CONTINUE")])
     for _ in range(_MAX_LOOP_ROUNDS):
-        known = frame.state.size()
+        size = frame.state.size()
+        frame.state.variables |= counted
         _branch(frame, [arm], [])
-        if frame.state.size() == known or not frame.can_repeat():
-            break
-    else:
-        _place(frame, loop)
-        frame.cut_short("a loop", _MAX_LOOP_ROUNDS)
-    frame.jumps[""] = outer
+        if frame.state.size() == size or not frame.can_repeat():
+            return
+    _place(frame, loop)
+    frame.cut_short("a loop", _MAX_LOOP_ROUNDS)
+
+
+def _count(frame: Frame, counter: ir.Counter) -> dict[str, Value]:
+    """A loop's counter with all its values, if they are known and few."""
+    start = frame.state.variables.get(counter.variable, NOTHING)
+    ends = [*start.texts, *Strings(Scope(frame)).fold(counter.bound)]
+    if len(ends) != 2 or not all(end.isdecimal() and len(end) < 10 for end in ends):
+        return {}
+    numbers = range(int(ends[0]), int(ends[1]) + counter.inclusive)
+    if not 0 < len(numbers) <= MAX_TEXTS:
+        return {}
+    return {counter.variable: start.with_texts(one_of([known(str(number)) for number in numbers]))}

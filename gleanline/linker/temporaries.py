@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from gleanline.linker.frame import Frame
+from gleanline.linker.matching import writable
 from gleanline.linker.notes import fillers
 from gleanline.linker.values import EMPTY, NO_FILTERS, NOTHING, UNLISTED, Layout, Rows, Value, blend, either, gather
 from gleanline.plugins.connections import locate
@@ -34,12 +35,25 @@ def _filled_elsewhere(frame: Frame, key: str) -> Rows | None:
         frame.trace.keep_nodes(outcome.trace)
     if not outcomes:
         return None
-    rows = blend([outcome.state.tables[key] for outcome in makers + outcomes])
+    names = writable(makers[0].state.tables[key]) if makers else []
+    rows = blend([_positions_named(outcome.state.tables[key], names) for outcome in makers + outcomes])
     if makers:  # the others' columns are not open after all
         rows = Rows(
             rows.columns, rows.filters, blend([m.state.tables[key] for m in makers]).openings, rows.tables, rows.layout
         )
     return rows.guessed() if len(makers) > 1 else rows
+
+
+def _positions_named(rows: Rows, names: list[str]) -> Rows:
+    """A process that fills a table which it has not made cannot name the columns that it writes by position."""
+    if not rows.openings or _unnamed(0) not in rows.index:
+        return rows
+    by_position = {_unnamed(at): name for at, name in enumerate(names)}
+    return rows.having([(by_position.get(name, name), value) for name, value in rows.columns])
+
+
+def _unnamed(position: int) -> str:
+    return f"column {position + 1}"
 
 
 def type_columns(frame: Frame, name: ir.Name) -> list[Column] | None:
@@ -91,7 +105,7 @@ def rename_temporary_column(frame: Frame, table: str, old: str, new: str) -> Non
 def shape_of(rows: Rows) -> Rows:
     """The same columns, with no row in them."""
     columns = [(name, Value({}, texts={})) for name, _ in rows.columns]
-    return Rows(columns, NO_FILTERS, UNLISTED.openings if rows.openings else (), (), rows.layout)
+    return Rows(columns, NO_FILTERS, UNLISTED.openings if rows.openings else (), (), rows.layout._replace(starred=()))
 
 
 def _emptied(table: str, names: Sequence[str]) -> Columns:
@@ -107,7 +121,7 @@ def change_temporary(frame: Frame, name: str, verb: str, written: Columns, rows:
         return Rows(emptied, NO_FILTERS, UNLISTED.openings if old.openings else (), (name,), old.layout)
     columns, point = {column.casefold(): (column, value) for column, value in old.columns}, object()
     for position, (column, value) in enumerate(written):
-        column = column or f"column {position + 1}"
+        column = column or _unnamed(position)
         column, before = columns.get(column.casefold()) or (column, frame.opened(old.openings, column))
         value = value.through(f"{name}.{column}")
         if verb == "update":

@@ -10,6 +10,7 @@ from gleanline.linker.catalog import Catalog, Entity
 from gleanline.linker.estate import Entry, Estate
 from gleanline.linker.frame import Frame
 from gleanline.linker.mishaps import Contained
+from gleanline.linker.notes import changed_columns, column_changes
 from gleanline.linker.outcomes import Routines
 from gleanline.linker.steps import Steps
 from gleanline.linker.summary import UnitInfo
@@ -99,7 +100,8 @@ class Linker:
         claims[entity.id] = entity.claim(DECLARED)._replace(
             parent=parent, attributes=to_json(declaration.attributes | live), location=frame.location
         )
-        attributes = {column.name: column.attributes for column in declaration.columns or ()}
+        columns_now = changed_columns(declaration.columns or [], column_changes(self._catalog, entity))
+        attributes = {column.name: column.attributes for column in columns_now}
         for position, (name, _) in enumerate(frame.stored(entity).columns, 1):
             described = to_json({**attributes.get(name, {}), "position": position})
             claims.setdefault(entity.column(name), entity.claim(DECLARED, name)._replace(attributes=described))

@@ -106,6 +106,7 @@ class Layout(NamedTuple):
     hidden: frozenset[str] = frozenset()  # skipped by a star
     identities: frozenset[str] = frozenset()
     formulas: tuple[Item, ...] = ()  # the computed columns of a temporary table
+    starred: tuple[Entity, ...] = ()  # the defined tables whose every column it has
 
 
 PLAIN = Layout()

@@ -19,7 +19,20 @@ from gleanline.linker.temporaries import (
     shape_of,
     temporary,
 )
-from gleanline.linker.values import EMPTY, FILLED, GUESS, NO_FILTERS, UNLISTED, Rows, Value, blend, either, table_nodes
+from gleanline.linker.values import (
+    DIRECT,
+    EMPTY,
+    FILLED,
+    GUESS,
+    NO_FILTERS,
+    NOTHING,
+    UNLISTED,
+    Rows,
+    Value,
+    blend,
+    either,
+    table_nodes,
+)
 from gleanline.sql import ir
 
 _MAX_VIEWS = 32  # SQL Server's own limit on nesting
@@ -39,27 +52,73 @@ def modify(
             changed = ir.Table(statement.target)
             query = replace(query, sources=[changed, *query.sources])
     if isinstance(query, ir.Select | ir.SetOperation):
-        called = [scope.run(query)]
+        called = [_run_before(scope, query, earlier[0]) if earlier else scope.run(query)]
         if verb == "create" and _is_empty(query) and scope.is_temporary(statement.target):
             called = [shape_of(called[0])]
     target = _target(scope, statement.target, changed)
     if isinstance(query, ir.Execute | ir.Dynamic):
         called = _fitting(called or [], len(statement.columns or writable(target)))
     frame.changed = earlier or (target,)
-    everywhere = isinstance(query, ir.Select) and query.takes_every_row() and not statement.limited
+    covered = _covered(statement, query, changed)
     for rows in called or ():
         rows = rows.guessed() if ir.HOLE in "".join(statement.target) else rows
         if verb == "insert":
             match = by_position(frame, target, rows, statement.target[3], statement.columns)
+            match.columns.extend(_unknown_list(scope, statement, target))
         elif verb == "create":
             match = by_name(frame, target, rows)
         else:
             match = Match([column for column in rows.columns if not column[0].startswith("@")])
             assign(frame, rows)
-        store(frame, target, verb, match.columns, rows.having(rows.columns, match.loose), everywhere)
+        store(frame, target, verb, match.columns, rows.having(rows.columns, match.loose), covered)
         if verb != "delete":
             frame.changed += (Rows(match.columns, tables=target.tables if verb == "update" else ()),)
     return _output(scope, statement, called[0] if called else EMPTY) if statement.output else []
+
+
+def _run_before(scope: Scope, query: ir.Query, target: Rows) -> Rows:
+    """Each action of a MERGE sees a temporary table as it was before the first."""
+    tables, name = scope.frame.state.tables, next(iter(target.tables), None)
+    if not (isinstance(name, str) and (now := tables.get(name.casefold()))) or now.index.keys() != target.index.keys():
+        return scope.run(query)
+    tables[name.casefold()] = target
+    try:
+        return scope.run(query)
+    finally:
+        tables[name.casefold()] = now
+
+
+def _covered(statement: ir.Modify, query: object, changed: ir.Source | None) -> str:
+    """The table of which an update or a delete changes every row, through any CTEs and derived tables."""
+    if statement.limited or not isinstance(query, ir.Select) or statement.verb not in ("update", "delete"):
+        return ""
+    if not query.sources:
+        return statement.target[3].casefold()
+    if changed is not query.sources[0]:
+        return ""
+    ctes = {cte.name.casefold(): cte.query for cte in query.ctes}
+    while isinstance(query, ir.Select) and query.sources and (query.takes_every_row() or _only_adds_columns(query)):
+        source = query.sources[0]
+        if not isinstance(source, ir.Table):
+            query = source.query if isinstance(source, ir.Derived) else None
+        elif (query := ctes.pop(source.name[3].casefold(), None)) is None:
+            return source.name[3].casefold()
+    return ""
+
+
+def _only_adds_columns(query: ir.Select) -> bool:
+    return query.outer and query.keeps == "all" and not query.grouping
+
+
+def _unknown_list(scope: Scope, statement: ir.Modify, target: Rows) -> Columns:
+    """In `INSERT t ({?}) SELECT {?} FROM s`, the two lists are most likely one: that of the columns which both have."""
+    if not isinstance(statement.rows, ir.Select) or ir.HOLE not in statement.columns:
+        return []
+    if not any(isinstance(item, ir.Item) and item.name == ir.HOLE for item in statement.rows.items):
+        return []
+    listed, offered = {name.casefold() for name in statement.columns}, blend([bound.rows for bound in scope.sources])
+    names = [name for name in writable(target) if name.casefold() in offered.index.keys() - listed]
+    return [(name, scope.frame.note_read(offered.index[name.casefold()]).through(flags=GUESS)) for name in names]
 
 
 def _is_empty(query: ir.Query) -> bool:
@@ -138,9 +197,11 @@ def rename_column(frame: Frame, table: ir.Name, old: str, new: str) -> None:
         rename_temporary_column(frame, table[3], old, new)
     elif (entity := frame.resolve(table)) and ir.HOLE not in old + new:
         rows = frame.stored(entity)
-        if (rows.openings or old.casefold() in rows.index) and (value := frame.column(rows, old)):
+        if rows.openings or not rows.index.keys().isdisjoint((old.casefold(), new.casefold())):
+            frame.trace.infer(entity, old)
             frame.trace.infer(entity, new)
-            frame.write(entity, [(new, value)], NO_FILTERS, False)
+            value = frame.column(rows, old) if rows.openings else Value({entity.column(old): DIRECT})
+            frame.write(entity, [(new, value or NOTHING)], NO_FILTERS, False)
 
 
 def _target_among(target: ir.Name, sources: list[ir.Source]) -> ir.Source | None:
@@ -172,9 +233,12 @@ def _target(scope: Scope, name: ir.Name, changed: ir.Source | None) -> Rows:
 
 
 def store(
-    frame: Frame, target: Rows, verb: str, columns: Columns, rows: Rows, everywhere: bool = False, depth: int = 0
+    frame: Frame, target: Rows, verb: str, columns: Columns, rows: Rows, covered: str = "", depth: int = 0
 ) -> None:
-    """Write through a common table expression or a view to the tables beneath."""
+    """Write through a common table expression or a view to the tables beneath.
+
+    `covered` names a temporary table of which no row is left as it was.
+    """
     landing: dict[Entity | str, Columns] = defaultdict(list)
     for name, value in columns:
         known = target.index.get(name.casefold())
@@ -185,7 +249,7 @@ def store(
                 landing[table].append((name, value.through(flags=GUESS if known and target.tables[1:] else 0)))
     for table, written in (landing or {table: [] for table in target.tables[:1]}).items():
         if isinstance(table, str):
-            whole = everywhere and target is frame.state.tables.get(table.casefold())
+            whole = table.casefold() == covered
             frame.state.tables[table.casefold()] = _computed(
                 frame, change_temporary(frame, table, verb, written, rows, whole)
             )
@@ -196,7 +260,7 @@ def store(
                     frame.use(table.column(name), "writes")
             frame.trace.keep_nodes(frame.routines.outcome(table).trace)
             filters = NO_FILTERS if verb == "insert" else beneath.filters
-            store(frame, beneath, verb, written, rows.having(rows.columns, filters), False, depth + 1)
+            store(frame, beneath, verb, written, rows.having(rows.columns, filters), "", depth + 1)
         elif verb == "update":
             if written:
                 frame.write(table, written, rows.filters, False)

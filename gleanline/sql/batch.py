@@ -10,10 +10,11 @@ from sqlglot.tokenizer_core import Token
 
 from gleanline.sql import ir, rewrites
 from gleanline.sql.markers import settle_markers
+from gleanline.sql.names import qualify
 from gleanline.sql.queries import ROWSET, QueryLowering
 from gleanline.sql.rewrites import CLOSE, COMMA, ONE, OPEN, SELECT
 from gleanline.sql.spans import ItemSpans
-from gleanline.sql.tokens import NUMBER, STRING, Reader, Unreadable, dialect_named, qualify, respelled
+from gleanline.sql.tokens import NUMBER, STRING, Reader, Unreadable, dialect_named, respelled
 
 # Reads a source of rows that sqlglot does not know, if one starts here.
 ReadRowset = Callable[["Batch", Reader], ir.Rowset | None]

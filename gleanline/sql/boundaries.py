@@ -49,8 +49,8 @@ def statement_end(words: list[str], start: int, limit: int, condition: bool = Fa
         if word not in _NOTABLE:
             continue
         if word == "(":
-            if not opened and awaited == "INSERT" and at + 1 < limit and words[at + 1] == "SELECT":
-                awaited = awaited if words[at - 1] == "TOP" else ""
+            if not opened and awaited in ("INSERT", "WITH") and _opens_rows(words, at, limit):
+                awaited = ""
             opened += [at] * (at > unclosed or unclosed < 0 or _is_closed(words, at, limit))
         elif word == ")":
             del opened[-1:]
@@ -82,6 +82,12 @@ def statement_end(words: list[str], start: int, limit: int, condition: bool = Fa
     if opened and unclosed < 0:  # a parenthesis that is never closed must not swallow the statements after it
         return statement_end(words, first, limit, condition, opened[-1])
     return limit
+
+
+def _opens_rows(words: list[str], at: int, limit: int) -> bool:
+    """Whether a parenthesis opens the query that an INSERT or a WITH is waiting for."""
+    first = next((words[inner] for inner in range(at, limit) if words[inner] != "("), "")
+    return first == "SELECT" and words[at - 1] not in ("TOP", "AS")
 
 
 def _is_closed(words: list[str], at: int, limit: int) -> bool:

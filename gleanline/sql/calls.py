@@ -3,23 +3,27 @@
 from gleanline.sql import ir
 from gleanline.sql.batch import Batch
 from gleanline.sql.boundaries import STARTERS, statement_end
+from gleanline.sql.names import qualify
 from gleanline.sql.system import as_dynamic
-from gleanline.sql.tokens import QUOTED, Reader, Unreadable, qualify
+from gleanline.sql.tokens import QUOTED, Reader, Unreadable
 
-_VERBS = frozenset("ADD CALL COMMENT COPY DEL DISABLE ENABLE END GO INS LOCKING NULL RENAME REPLACE SEL UPD".split())
+_KEYWORDS = frozenset(
+    """ADD CALL COMMENT COPY DEL DISABLE DO ENABLE END GO INS LOCKING NULL RENAME REPLACE SEL UPD
+    AND AS FROM INNER JOIN LEFT ON OR UNION VALUES WHERE""".split()
+)
 _PROPERTY = ("name", "value", "level0type", "level0name", "level1type", "level1name", "level2type", "level2name")
 
 
 def read_bare_call(batch: Batch, reader: Reader) -> list[ir.Statement]:
     """A call without EXEC: the first statement of a T-SQL batch, or any statement of a PL/SQL block."""
     first, call = reader.peek(), reader.part(reader.at, reader.end)
-    if first in STARTERS or first in _VERBS or call.peek(1) == ":" or not (first == QUOTED or first.isidentifier()):
+    if first in STARTERS or first in _KEYWORDS or call.peek(1) == ":" or not (first == QUOTED or first.isidentifier()):
         return []
     call.end = statement_end(reader.words, reader.at, reader.end)
     named = call.part(call.at, call.end)
     try:
         named.parts()
-        if not batch.transact and named.peek() not in ("(", ""):
+        if named.peek() == "(" if batch.transact else named.peek() not in ("(", ""):
             return []
         found = _read_procedure_call(batch, call, batch.line(reader))
     except (Unreadable, *ir.MISHAPS):

@@ -13,6 +13,8 @@ def note_evidence(selects: list[ir.Select]) -> None:
     joined = {_key(table) for select, _ in joins for table in _tables(select)}
     for select in selects:
         tables = {(t.alias or t.name[3]).casefold(): t for t in _tables(select) if _key(t) in joined}
+        if tables and len(select.sources) == 1:  # a condition's columns may be those of an outer query
+            seen[_key(*tables.values())].update(column for (column,) in _columns(ir.Select(select.items), 1))
         for qualifier, column in _columns(select, 2) if tables else ():
             if qualifier in tables:
                 seen[_key(tables[qualifier])].add(column)

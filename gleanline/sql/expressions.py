@@ -30,6 +30,7 @@ class ExpressionLowering:
         self._dialect = dialect
         self._query = query
         self.position = -1  # of the last name seen
+        self.nested: dict[int, ir.Term] = {}  # each subquery and call, by the id of its node
 
     def expr(self, tree: Tree) -> ir.Expr:
         expr = ir.Expr()
@@ -59,7 +60,7 @@ class ExpressionLowering:
             elif kind is exp.Exists:
                 terms.append(ir.Subquery(self._query(node.this, True), exists=True))
             elif isinstance(node, exp.Query):
-                terms.append(ir.Subquery(self._query(node, False)))
+                terms.append(self.nested.setdefault(id(node), ir.Subquery(self._query(node, False))))
             elif kind is exp.Window:
                 self.collect(node.this, terms, expr)
                 expr.filters += self.terms(*node.args.get("partition_by") or (), node.args.get("order"))
@@ -100,7 +101,7 @@ class ExpressionLowering:
         self.position = last.meta.get("start", self.position)
         if type(last) is exp.Star:
             terms.append(_star(last, names[:-1]))
-        elif last.args.get("quoted") or not self._is_builtin(names[-1].upper(), len(parts) > 1):
+        elif names != ("0x",) and (last.args.get("quoted") or not self._is_builtin(names[-1].upper(), len(parts) > 1)):
             terms.append(ir.Col(names))
 
     def _is_builtin(self, name: str, qualified: bool) -> bool:
@@ -117,7 +118,8 @@ class ExpressionLowering:
         elif isinstance(last, exp.Func):
             arguments = [self._argument(argument) for argument in arguments_of(last)]
             self.position = next(node.find_all(exp.Identifier), last).meta.get("start", self.position)
-            terms += ir.Call((*parts, function_name(last)), arguments, self._database), *_in_xquery(last)
+            call = self.nested[id(node)] = ir.Call((*parts, function_name(last)), arguments, self._database)
+            terms += call, *_in_xquery(last)
         elif type(last) is exp.Star:
             terms.append(ir.Star(tuple(parts)))
         else:

@@ -10,9 +10,12 @@ from msgspec import Struct
 Name = tuple[str, str, str, str]
 # Stands in dynamic SQL for text that is known only at run time. It reads as part of a name.
 HOLE = "\ua66e"
+# In a `Text`, these start the name of an expression's term, by its position, and are that of the current database.
+TERM, DATABASE = "(", "DB_NAME()"
 # Kinds of definition that are no objects. They tell other units what only this one knows.
 NOTE = "note-"
-ADDED_COLUMN, SELECTED_WHOLE, SHARED_TABLE, INTERCEPTED = (NOTE + n for n in ("column", "star", "shared", "instead"))
+COLUMN_CHANGE, SELECTED_WHOLE = NOTE + "column", NOTE + "star"
+SHARED_TABLE, INTERCEPTED = NOTE + "shared", NOTE + "instead"
 # What code raises on SQL that nobody foresaw. Each costs one statement, and leaves a gap.
 MISHAPS = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, AssertionError, RecursionError)
 
@@ -63,12 +66,12 @@ class Text(Node):
     """How a string is built, for dynamic SQL."""
 
     operation: (
-        Literal["literal", "null", "name", "either", "coalesce", "unknown"]
+        Literal["literal", "null", "name", "either", "coalesce", "unknown", "convert", "call", "trim"]
         | Literal["add", "concat", "replace", "quote", "format", "slice", "split", "join"]
     )
-    text: str = ""
+    text: str = ""  # a literal, a function's name, a slice's bounds, a quote, or the conditions of `either`
     parts: list[Text] = []
-    name: tuple[str, ...] = ()  # of a variable or a column
+    name: tuple[str, ...] = ()  # of a variable or a column; of `either`, the variables that it tests
 
 
 class Expr(Node):
@@ -168,6 +171,7 @@ class Select(Node):
     distinct: bool = False
     shared: list[str] = []  # the columns of JOIN ... USING
     keeps: Literal["all", "some", "none"] = "all"  # of its rows, by WHERE and TOP
+    outer: bool = False  # it has joins, and none of them drops a row of its first source
 
     def takes_every_row(self) -> bool:
         return self.keeps == "all" and not (self.filters or self.grouping or self.sources[1:])
@@ -272,6 +276,7 @@ class Fetch(Action):
 class Arm(Action):
     condition: Expr
     body: list[Statement]
+    test: str = ""  # the condition as written, if it depends on its variables alone
 
 
 class Branch(Action):
@@ -289,18 +294,28 @@ class Attempt(Action):
 
 
 class Jump(Action):
-    """GOTO; with no label, BREAK or CONTINUE; or THROW, whose label stands nowhere."""
+    """GOTO; or BREAK, CONTINUE or THROW, with that word for its label."""
 
-    label: str = ""
+    label: str
 
 
 class Label(Action):
     name: str
 
 
+class Counter(Node):
+    """A variable that a loop takes up by one in each round, and that goes into a name."""
+
+    variable: str
+    bound: Text
+    inclusive: bool
+
+
 class Loop(Action):
     condition: Expr
     body: list[Statement]
+    endless: bool = False  # WHILE 1 = 1
+    counter: Counter | None = None
 
 
 class Return(Action):
@@ -391,6 +406,7 @@ class LiteralCall(Node):
     name: str  # in lower case
     line: int
     arguments: dict[str, str]
+    owner: Name | None = None  # the routine that it stands in
 
 
 class Script(Node):

@@ -2,6 +2,8 @@
 
 import re
 
+from gleanline.sql.ir import Name
+
 _PART = re.compile(r"""\s*(?:\[((?:[^\]]|\]\])*)\]|"((?:[^"]|"")*)"|`([^`]*)`|([^.]*))\s*(\.|$)""")
 
 
@@ -17,3 +19,11 @@ def split_name(text: str) -> list[str]:
         if not dot:
             break
     return parts
+
+
+def qualify(parts: list[str], database: str) -> Name:
+    """Pad a dotted name to four parts. `database` is that of the last USE."""
+    if parts[-1].startswith(("#", "@")):
+        return "", "", "", parts[-1]
+    server, written, schema, name = ["", "", "", *parts][-4:]
+    return server, written or ("" if server else database), schema, name

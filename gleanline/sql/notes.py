@@ -6,11 +6,17 @@ from collections.abc import Callable, Iterator
 from zlib import crc32
 
 from gleanline.sql import ir
-from gleanline.sql.texts import NULL, UNKNOWN, Texts, fold
+from gleanline.sql.computing import NULL
+from gleanline.sql.names import qualify, split_name
+from gleanline.sql.texts import UNKNOWN, Texts, fold
 
 CompileEmbedded = Callable[[str, str, int], ir.Script]  # from a text, its database and its line
 _DEFINES = re.compile(r"\b(?:CREATE|ALTER)\s+(?:OR|VIEW|PROC|FUNC|TRIG|TABLE|SYNO|TYPE)|\bsp_add|\bINTO\s+##", re.I)
-_PARAMETERS = {"sp_addlinkedserver": ("server", "srvproduct", "provider", "datasrc", "location", "provstr", "catalog")}
+_NOTED = ("sp_", "create_execution")  # the second starts a package in SSISDB
+_PARAMETERS = {
+    "sp_addlinkedserver": ("server", "srvproduct", "provider", "datasrc", "location", "provstr", "catalog"),
+    "sp_rename": ("objname", "newname", "objtype"),
+}
 
 
 def take_notes(script: ir.Script, starred: list[ir.Name], compile_embedded: CompileEmbedded) -> None:
@@ -18,13 +24,19 @@ def take_notes(script: ir.Script, starred: list[ir.Name], compile_embedded: Comp
     for owner, module in [(None, ir.Module(body=script.statements)), *routines]:
         statements = list(walk(module.body))
         if any(isinstance(statement, ir.Dynamic | ir.Execute) for statement in statements):
-            statements += _follow_strings(script, statements, compile_embedded)
+            statements += _follow_strings(script, owner, statements, compile_embedded)
         _note_shared_tables(script, owner, module, statements)
     for server, database, _, table in dict.fromkeys(starred):
         if table[:1] not in "#@" and ir.HOLE not in server + database + table:
             script.definitions.append(ir.Definition(ir.SELECTED_WHOLE, (server, database, "*", table), 0, weak=True))
     script.definitions = [found for found in script.definitions if ir.HOLE not in "".join(found.name)]
     script.properties = [found for found in script.properties if ir.HOLE not in "".join(found.name) + found.column]
+
+
+def column_note(change: str, table: ir.Name, column: ir.ColumnDefinition, line: int, to: str = "") -> ir.Definition:
+    """`change` is add, alter, drop or rename."""
+    key = table[0], table[1], f"{table[2]}|{column.name}|{change}", table[3]
+    return ir.Definition(ir.COLUMN_CHANGE, key, line, [column], {"change": change, "to": to}, weak=True)
 
 
 def walk(statements: list[ir.Statement]) -> Iterator[ir.Statement]:
@@ -41,7 +53,9 @@ def walk(statements: list[ir.Statement]) -> Iterator[ir.Statement]:
             pending += reversed(statement.body)
 
 
-def _follow_strings(script: ir.Script, statements: list[ir.Statement], compile_: CompileEmbedded) -> list[ir.Statement]:
+def _follow_strings(
+    script: ir.Script, owner: ir.Name | None, statements: list[ir.Statement], compile_: CompileEmbedded
+) -> list[ir.Statement]:
     """Follow constants from the top of the text down, and return the statements of the strings that were read."""
     variables: dict[str, Texts] = {}
     embedded: list[ir.Statement] = []
@@ -54,20 +68,33 @@ def _follow_strings(script: ir.Script, statements: list[ir.Statement], compile_:
             for item in statement.query.items:
                 if isinstance(item, ir.Item):
                     variables[item.name.casefold()] = texts(item.expr)
-        elif isinstance(statement, ir.Execute) and (name := statement.name[3].casefold()).startswith("sp_"):
+        elif isinstance(statement, ir.Execute) and (name := statement.name[3].casefold()).startswith(_NOTED):
             keys = [*_PARAMETERS.get(name, ()), *map(str, range(len(_PARAMETERS.get(name, ())), 99))]
             given = {
                 a.name[1:].casefold() or key: next(iter(texts(a.expr)))
                 for key, a in zip(keys, statement.arguments, strict=False)
             }
             arguments = {key: text for key, text in given.items() if text != NULL}
-            script.calls.append(ir.LiteralCall(name, statement.line, arguments))
+            script.calls.append(ir.LiteralCall(name, statement.line, arguments, owner))
+            if name == "sp_rename" and owner is None:
+                script.definitions += _renamed_column(arguments, statement)
         elif isinstance(statement, ir.Dynamic) and not statement.server:
             for text in filter(_DEFINES.search, texts(statement.sql)):
                 inner = compile_(text, statement.database, statement.line)
+                if owner:  # a routine changes a table's columns only for a while
+                    inner.definitions = [d for d in inner.definitions if d.attributes.get("change", "add") == "add"]
                 _hoist(script, inner, text)
                 embedded += walk(inner.statements)
     return embedded
+
+
+def _renamed_column(arguments: dict[str, str], call: ir.Execute) -> list[ir.Definition]:
+    old, new, kind = (arguments.get(key, "") for key in _PARAMETERS["sp_rename"])
+    *table, column = split_name(old)
+    if kind.upper() != "COLUMN" or not table or table[-1].startswith("#") or ir.HOLE in old + new:
+        return []
+    name = qualify(table, call.name[1])
+    return [column_note("rename", name, ir.ColumnDefinition(column), call.line, split_name(new)[-1])]
 
 
 def _hoist(script: ir.Script, inner: ir.Script, text: str) -> None:

@@ -17,7 +17,7 @@ from gleanline.sql.expressions import (
     name_of,
 )
 from gleanline.sql.spans import ItemSpans
-from gleanline.sql.templates import template
+from gleanline.sql.templates import Templates
 from gleanline.sql.tokens import Unreadable
 
 if TYPE_CHECKING:
@@ -51,6 +51,11 @@ def _kept_rows(select: Tree) -> Literal["all", "some", "none"]:
             "none" if (test.this.name == test.expression.name) == (type(test) is exp.NEQ) else "some" if top else "all"
         )
     return "some" if top or where else "all"
+
+
+def _joins_outwards(select: Tree) -> bool:
+    joins = select.args.get("joins") or ()
+    return bool(joins) and all(join.side == "LEFT" or join.this.args.get("cross_apply") is False for join in joins)
 
 
 class QueryLowering:
@@ -127,6 +132,7 @@ class QueryLowering:
         select.order = terms(args.get("order"), args["distinct"].args.get("on") if select.distinct else None)
         select.keys = self._keys(tree, select)
         select.document, select.keeps = bool(args.get("for_")), _kept_rows(tree)
+        select.outer = len(select.sources) > 1 and _joins_outwards(tree)
         self._batch.selects.append(select)
         if any(type(item) is ir.Star for item in select.items):
             self._batch.starred += [source.name for source in select.sources if isinstance(source, ir.Table)]
@@ -168,12 +174,19 @@ class QueryLowering:
             expr.source = found or "expression"
         is_column = (dotted or type(tree) is exp.Column) and name[:1] != "@" and tree.name[:1] != "@"
         if self._batch.builds_strings and not is_column:
-            text = template(tree)
+            text = self._template(tree, expr)
             expr.text = text if text.operation != "unknown" else None
         expr.bare = type(tree) in (exp.Subquery, exp.Dot) and len(expr.values) == 1
         if not name and self._batch.dialect in ("postgres", "redshift"):
             name = _cast_column(tree)
         return ir.Item(name, expr, type(tree) is exp.Anonymous and tree.name.upper() == "IDENTITY")
+
+    def _template(self, tree: Tree, expr: ir.Expr) -> ir.Text:
+        def position(node: Tree) -> int | None:
+            wanted = self._expressions.nested.get(id(node))
+            return next((at for at, term in enumerate(expr.values) if term is wanted), None)
+
+        return Templates(self._batch.database, position).read(tree)
 
     def _joins(self, tree: Tree, select: ir.Select) -> None:
         for join in tree.args.get("joins") or ():
@@ -218,7 +231,7 @@ class QueryLowering:
             listed = ["value", "ordinal"][: 1 + (len(arguments) > 2 and name.upper() == "STRING_SPLIT")]
             named = self._batch.transact and name.upper() in ("STRING_SPLIT", "GENERATE_SERIES")
             if name.upper() == "STRING_SPLIT" and len(arguments) == 2:
-                expr.text = ir.Text("split", parts=[template(argument) for argument in arguments])
+                expr.text = ir.Text("split", parts=[self._template(argument, expr) for argument in arguments])
             return ir.Shred(expr, alias, columns or (listed if named else []))
         lowered = [self._expressions.expr(argument) for argument in arguments]
         return ir.Table(self._batch.mention([*prefix, name]), alias, columns, lowered)

@@ -209,11 +209,16 @@ def _drops(count: int, *followers: str) -> Rule:
     return lambda reader, kept: _skip(reader, count) if not followers or reader.peek(1) in followers else None
 
 
-ANY_DIALECT: dict[str, Rule] = {"WITH": _with, "FOR": _for, "OPTIMIZE": _drops(4, "FOR")}
+ANY_DIALECT: dict[str, Rule] = {
+    **dict.fromkeys(("<", ">", "!"), _comparison),
+    "WITH": _with,
+    "FOR": _for,
+    "OPTIMIZE": _drops(4, "FOR"),
+}
 TRANSACT_SQL: dict[str, Rule] = {
     **ANY_DIALECT,
     **dict.fromkeys(("HASH", "LOOP", "MERGE", "REMOTE"), _drops(1, "JOIN")),
-    **dict.fromkeys(("<", ">", "!", "*", "="), _comparison),
+    **dict.fromkeys(("*", "="), _comparison),
     **dict.fromkeys(("{", "}"), _escape),
     **dict.fromkeys(("PARSE", "TRY_PARSE"), _parse),
     **dict.fromkeys(("NULL", "ABSENT"), _null_treatment),

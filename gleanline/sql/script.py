@@ -81,7 +81,7 @@ def _compile_as(
     def placing(offset: int) -> Callable[[int], int]:
         return lambda line: first_line if one_line else first_line - 1 + expansion.place(offset + line)
 
-    for offset, sql, tokens in _batches(_settle_parameters(redact(expansion.text)), dialect):
+    for offset, sql, tokens in _batches(_settle_parameters(redact(_visible(expansion.text))), dialect):
         place = placing(offset)
         if tokens is None:
             line = place(1 + sql.count("\n", 0, len(sql) - len(sql.lstrip())))
@@ -107,6 +107,11 @@ def _compile_as(
     note_evidence(batch.selects)
     take_notes(script, batch.starred, compile_embedded)
     return script
+
+
+def _visible(text: str) -> str:
+    """A space of no width, which comes with text from a web page, parts words as any other does."""
+    return text.replace("\u200b", " ").replace("\ufeff", " ")
 
 
 def _settle_parameters(text: str) -> str:

@@ -4,17 +4,20 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from gleanline.sql import ir
+from gleanline.sql.alterations import read_alter
 from gleanline.sql.batch import Batch
 from gleanline.sql.boundaries import STARTERS, statement_end
 from gleanline.sql.calls import read_bare_call, read_execute
 from gleanline.sql.clauses import read_assignments, read_query
 from gleanline.sql.columns import read_classification, read_columns, read_comment
+from gleanline.sql.loops import make_loop
 from gleanline.sql.modules import module_kind, read_module
 from gleanline.sql.repeats import read_once
-from gleanline.sql.tables import read_alter, read_create, read_load, read_rename, read_truncate
-from gleanline.sql.tokens import Reader, Unreadable
+from gleanline.sql.tables import read_create, read_load, read_rename, read_truncate
+from gleanline.sql.tokens import NUMBER, Reader, Unreadable
 
 _NOT_BLOCKS = frozenset({"TRAN", "TRANSACTION", "DISTRIBUTED", "DIALOG", "CONVERSATION"})
+_STEADY = frozenset("AND OR NOT IS NULL IN LIKE BETWEEN ISNULL COALESCE NULLIF LEN LTRIM RTRIM UPPER LOWER".split())
 _SYSTEM_TABLES = frozenset({"SYS", "INFORMATION_SCHEMA", "SYSOBJECTS", "SYSCOLUMNS", "SYSINDEXES", "SYSDATABASES"})
 _BUILT_IN_TYPES = frozenset(
     """BIGINT BINARY BIT CHAR CURSOR DATE DATETIME DATETIME2 DATETIMEOFFSET DECIMAL FLOAT INT INTEGER MONEY NCHAR
@@ -95,16 +98,22 @@ def _read_simple(batch: Batch, reader: Reader, line: int) -> list[ir.Statement]:
 
 
 def _stray_line(statement: Reader, line: int) -> int | None:
-    """Where a line that failed starts, if it opens with a plain word after a whole FROM.
+    """Where a line that failed starts, if it stands after a whole FROM or WHERE and opens as no clause does.
 
-    With no semicolon before it, a misspelt statement would otherwise take the one before it down too.
+    With no semicolon before it, a misspelt statement or a pasted note would otherwise take the one before it down too.
     """
-    after = range(statement.find("FROM") + 2, statement.end)
+    after = range(statement.find("FROM", "WHERE") + 2, statement.end)
     first = next((at for at in after if statement.tokens[at].line >= line), None)
-    if first is None or statement.tokens[first - 1].line >= line or statement.words[first] in _READERS:
+    if first is None or statement.tokens[first - 1].line >= line:
         return None
-    opens = statement.tokens[first].token_type.name == "VAR" and statement.words[first + 1 : first + 2] != ["."]
-    return first if opens and statement.part(first, statement.end).find(")") == statement.end else None
+    rest = statement.part(first, statement.end)
+    if rest.peek() == "(":
+        opens = rest.at_query()
+    elif statement.tokens[first].token_type.name == "VAR":
+        opens = rest.peek() not in _READERS and rest.peek(1) != "."
+    else:
+        opens = rest.peek() == NUMBER or (rest.peek() in ("<", ">", "=", "==") and rest.peek(1) == rest.peek())
+    return first if opens and rest.find(")") == statement.end else None
 
 
 def _read_begin(batch: Batch, reader: Reader, line: int) -> list[ir.Statement]:
@@ -134,7 +143,8 @@ def _read_conditional(batch: Batch, reader: Reader, line: int) -> list[ir.Statem
         arm = ir.Arm(batch.line(reader), ir.Expr(), [])
         start = reader.at + 1
         reader.at = statement_end(reader.words, start, reader.end, condition=True)
-        failed += _read_condition(batch, reader.part(start, reader.at), arm)
+        test = reader.part(start, reader.at)
+        failed += _read_condition(batch, test, arm)
         arm.body = _read_one(batch, reader)
         arms.append(arm)
         while reader.accept(";"):
@@ -143,7 +153,7 @@ def _read_conditional(batch: Batch, reader: Reader, line: int) -> list[ir.Statem
         return failed + arms[0].body
     if not (otherwise or any(arm.body or arm.condition.values for arm in arms)):
         return failed
-    return [*failed, ir.Loop(line, arms[0].condition, arms[0].body) if loops else ir.Branch(line, arms, otherwise)]
+    return [*failed, make_loop(arms[0], test) if loops else ir.Branch(line, arms, otherwise)]
 
 
 def _empties_temporary(body: list[ir.Statement]) -> bool:
@@ -162,12 +172,18 @@ def _read_condition(batch: Batch, test: Reader, arm: ir.Arm) -> list[ir.Statemen
     words = test.words[test.at : test.end]
     if not test.holds("SELECT", ".", "UPDATE"):
         arm.condition = ir.Expr([ir.Col((word,)) for word in words if word.startswith("@")])
+        arm.test = batch.source(test) if arm.condition.values and _is_steady(words) else ""
         return []
     # Whether an object exists says nothing of data, and would tie every deployment script to the system views.
     texts = [token.text.upper() for token in test.rest()]
     sources = [texts[at + 1 : at + 6] for at, word in enumerate(words) if word in ("FROM", "JOIN")]
     catalogued = sources and not any(_SYSTEM_TABLES.isdisjoint(source) for source in sources)
     return [] if catalogued else _attempt(arm.line, parse)
+
+
+def _is_steady(words: list[str]) -> bool:
+    """Whether a condition depends on its variables alone, so that it holds again while they stay as they are."""
+    return all(word in _STEADY or not (word[0].isalpha() or word.startswith("@@")) for word in words)
 
 
 def _read_declare(batch: Batch, reader: Reader, line: int) -> list[ir.Statement]:
@@ -253,7 +269,7 @@ _READERS: dict[str, Callable[[Batch, Reader, int], list[ir.Statement]]] = {
     **dict.fromkeys(_DATA, read_once),
     **dict.fromkeys(("EXEC", "EXECUTE", "CALL", "{"), read_execute),
     **dict.fromkeys(("BULK", "COPY"), read_load),
-    **dict.fromkeys(("BREAK", "CONTINUE", "GOTO"), lambda batch, reader, line: [ir.Jump(line, reader.peek(1))]),
+    **dict.fromkeys(("BREAK", "CONTINUE", "THROW"), lambda batch, reader, line: [ir.Jump(line, reader.peek())]),
     **dict.fromkeys(("OPEN", "DEALLOCATE"), _read_open),
     "ADD": read_classification,
     "ALTER": read_alter,
@@ -261,11 +277,11 @@ _READERS: dict[str, Callable[[Batch, Reader, int], list[ir.Statement]]] = {
     "CREATE": read_create,
     "DECLARE": _read_declare,
     "FETCH": _read_fetch,
+    "GOTO": lambda batch, reader, line: [ir.Jump(line, reader.peek(1))],
     "PRINT": _read_message,
     "RENAME": read_rename,
     "RETURN": _read_return,
     "SET": _read_set,
-    "THROW": lambda batch, reader, line: [ir.Jump(line, "THROW")],
     "TRUNCATE": read_truncate,
     "USE": _read_use,
 }

@@ -17,18 +17,23 @@ _SYSTEM_PREFIXES = tuple(
     sp_fulltext sp_getapplock sp_grant sp_help sp_invoke sp_linked sp_lock sp_ms sp_oa sp_password sp_prepare sp_query
     sp_readerrorlog sp_recompile sp_refresh sp_releaseapplock sp_rename sp_repl sp_revoke sp_send_dbmail sp_sequence
     sp_server sp_set sp_spaceused sp_start_job sp_stop_job sp_tableoption sp_tables sp_testlinkedserver sp_trace
-    sp_unbind sp_unprepare sp_updatestats sp_who sp_xml sp_xtp""".split()
+    sp_unbind sp_unprepare sp_updatestats sp_validate sp_who sp_xml sp_xtp sp_prepexec sysmail_
+    agent_datetime fn_builtin_permissions fn_dblog fn_get_audit_file fn_helpcollations fn_hadr_ fn_listextendedproperty
+    fn_my_permissions fn_serversharedd fn_sqlvarbasetostr fn_trace_ fn_varbintohex fn_virtualfilestats fn_xe_""".split()
 )
 
 
 def is_system(database: str, schema: str, name: str) -> bool:
     if schema.casefold() != "dbo":
-        return schema.casefold() == "sys"
-    return name.casefold().startswith(("sp_", "xp_") if database.casefold() == "msdb" else _SYSTEM_PREFIXES)
+        return schema.casefold() == "sys" or (database.casefold(), schema.casefold()) == ("ssisdb", "catalog")
+    return name.casefold().startswith(_SYSTEM_PREFIXES + ("sp_",) * (database.casefold() == "msdb"))
 
 
 def as_dynamic(call: ir.Execute) -> ir.Dynamic | None:
     procedure = call.name[3].casefold()
+    if procedure == "sp_prepexec" and len(call.arguments) > 2:
+        _, declared, sql, *values = call.arguments
+        return ir.Dynamic(call.line, sql.expr, values, call.name[1], call.name[0], declared.expr)
     if procedure not in _RUNNERS or not call.arguments:
         return None
     names, is_first = _RUNNERS[procedure]

@@ -3,15 +3,19 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+from gleanline.sql.computing import COUNTING, NULL, compute
 from gleanline.sql.ir import HOLE, Text
+from gleanline.sql.pastes import untagged
 
 # The branches and rows that a string comes from: each a point of choice, and what was chosen there. Strings that
 # chose differently are never put together, so `'INSERT ' + @t + ' SELECT * FROM stg.' + @t` pairs no wrong tables.
 Choices = frozenset[tuple[object, int]]
 Texts = dict[str, Choices]
+LookUp = Callable[[tuple[str, ...]], Texts]
 
 MAX_TEXTS, MAX_LENGTH = 16, 500_000
-NULL, _SO_FAR = "\0", "\2"
+_SO_FAR, _NEXT = "\2", "\3"
+_SHORT = 8  # characters
 _LONG = 1000  # a length that people write to mean "all the rest"
 _FREE: Choices = frozenset()
 UNKNOWN: Texts = {HOLE: _FREE}
@@ -27,46 +31,120 @@ def one_of(options: Sequence[Texts], point: object = None) -> Texts:
     if all(texts is options[0] for texts in options):
         return options[0] if options else UNKNOWN
     point = point or object()
-    return _collect(
-        (text, choices | {(point, at)}) for at, texts in enumerate(options) for text, choices in texts.items()
-    )
+    chosen = ((text, choices | {(point, at)}) for at, texts in enumerate(options) for text, choices in texts.items())
+    if isinstance(point, tuple):  # a condition, which may have been tested before
+        return _collect((text, choices) for text, choices in chosen if _agree(choices))
+    return _collect(chosen)
 
 
-def fold(text: Text | None, look_up: Callable[[tuple[str, ...]], Texts]) -> Texts:
+def fold(text: Text | None, look_up: LookUp) -> Texts:
     """The strings that an expression can give, where `look_up` gives those of a variable or a column.
 
     >>> table = Text("quote", "[", [Text("name", name=("@t",))])
     >>> [*fold(Text("add", parts=[Text("literal", "FROM "), table]), lambda name: known("Sales"))]
     ['FROM [Sales]']
     """
-    if text is None or text.operation == "unknown":
+    return Folding(look_up).fold(text)
+
+
+def names_in(text: Text) -> list[tuple[str, ...]]:
+    return [text.name] if text.operation == "name" else [name for part in text.parts for name in names_in(part)]
+
+
+class Folding:
+    """Whoever knows more of the names than their strings overrides the first four methods."""
+
+    def __init__(self, look_up: LookUp) -> None:
+        self._look_up = look_up
+
+    def look_up(self, name: tuple[str, ...]) -> Texts:
+        return self._look_up(name)
+
+    def pasted(self, part: Text) -> str:
+        """What stands in a longer string for a part that is not known."""
+        return HOLE
+
+    def point(self, choice: Text) -> object:
+        """What is equal for CASE expressions that choose alike."""
+        return None
+
+    def can_count(self, call: Text) -> bool:
+        return False
+
+    def fold(self, text: Text | None) -> Texts:
+        if text is None or (operation := text.operation) == "unknown":
+            return UNKNOWN
+        if operation == "literal":
+            return {text.text: _FREE}
+        if operation == "name":
+            return self.look_up(text.name)
+        if operation == "null":
+            return known(NULL)
+        if operation == "call" and text.text in COUNTING and not self.can_count(text):
+            return UNKNOWN
+        parts = [self.fold(part) for part in text.parts]
+        if operation in _JOINS:
+            return _join(operation, self._paste(text, parts) if _is_sql(parts) else parts)
+        match operation:
+            case "either":
+                return one_of(parts, self.point(text) if text.text else None)
+            case "coalesce":
+                return _coalesce(parts)
+            case "quote":
+                names = self._paste(text, parts)[0] if text.text == "'" else parts[0]
+                return _collect((_quote(name, text.text), choices) for name, choices in names.items())
+            case "slice":
+                return _collect((_slice(whole, text.text), choices) for whole, choices in parts[0].items())
+            case "trim":
+                return _collect((_TRIMS[text.text](whole, " "), choices) for whole, choices in parts[0].items())
+            case "split" | "join":
+                return across_rows(operation, *parts)
+            case "replace":
+                new = self._paste(text, parts)[2] if _is_sql(parts[:1]) else parts[2]
+                return _combine(_combine(parts[0], parts[1], _mark), new, _fill)
+            case "call":
+                return _call(text.text, parts)
+        return parts[0]
+
+    def _paste(self, text: Text, parts: list[Texts]) -> list[Texts]:
+        return [
+            {self.pasted(part) if key == HOLE else key: texts[key] for key in texts} if HOLE in texts else texts
+            for part, texts in zip(text.parts, parts, strict=True)
+        ]
+
+
+def _is_sql(parts: list[Texts]) -> bool:
+    """Most strings only join names or addresses, and are not worth tagging."""
+    return any(len(text) > _SHORT or "'" in text for texts in parts for text in texts)
+
+
+def _coalesce(parts: list[Texts]) -> Texts:
+    enough = next((at for at, part in enumerate(parts) if NULL not in part and HOLE not in part), len(parts))
+    offered = [{text: part[text] for text in part if text != NULL} for part in parts[: enough + 1]]
+    return one_of([part for part in offered if part])
+
+
+def _call(function: str, parts: list[Texts]) -> Texts:
+    if UNKNOWN in parts:
         return UNKNOWN
-    if text.operation in ("literal", "null"):
-        return known(text.text if text.operation == "literal" else NULL)
-    if text.operation == "name":
-        return look_up(text.name)
-    parts = [fold(part, look_up) for part in text.parts]
-    if text.operation == "either":
-        return one_of(parts)
-    if text.operation == "coalesce":
-        enough = next((at for at, part in enumerate(parts) if NULL not in part and HOLE not in part), len(parts))
-        offered = [{text: part[text] for text in part if text != NULL} for part in parts[: enough + 1]]
-        return one_of([part for part in offered if part])
-    if text.operation == "quote":
-        return _collect((_quote(name, text.text), choices) for name, choices in parts[0].items())
-    if text.operation == "slice":
-        return _collect((_slice(whole, text.text), choices) for whole, choices in parts[0].items())
-    if text.operation in ("split", "join"):
-        return _across_rows(text.operation, *parts)
-    if text.operation == "replace":
-        marked = _combine(parts[0], parts[1], _mark)
-        return _combine(marked, parts[2], _fill)
-    if text.operation != "format":
-        parts = _join_certain(parts, _JOINS[text.operation])
+    lists = parts[0]
+    for part in parts[1:]:
+        lists = _combine(lists, part, lambda left, right: left + _NEXT + right)
+    return _collect((compute(function, listed.split(_NEXT)), choices) for listed, choices in lists.items())
+
+
+def _join(operation: str, parts: list[Texts]) -> Texts:
+    join = _JOINS[operation]
+    if operation != "format":
+        parts = _join_certain(parts, join)
     folded = parts[0] if parts else UNKNOWN
     for part in parts[1:]:
-        folded = _combine(folded, part, _JOINS[text.operation])
+        folded = _combine(folded, part, join)
     return folded
+
+
+def _agree(choices: Choices) -> bool:
+    return len(dict(choices)) == len(choices)
 
 
 def _join_certain(parts: list[Texts], join: Callable[[str, str], str]) -> list[Texts]:
@@ -80,7 +158,7 @@ def _join_certain(parts: list[Texts], join: Callable[[str, str], str]) -> list[T
     return joined
 
 
-def accumulate(text: Text, variable: str, look_up: Callable[[tuple[str, ...]], Texts]) -> Texts | None:
+def accumulate(text: Text, variable: str, look_up: LookUp) -> Texts | None:
     """`SELECT @list = @list + name FROM t` adds every row in turn. None if that cannot be worked out."""
     steps = fold(text, lambda name: known(_SO_FAR) if name[0].casefold() == variable else look_up(name))
     firsts = fold(text, look_up)
@@ -92,8 +170,8 @@ def accumulate(text: Text, variable: str, look_up: Callable[[tuple[str, ...]], T
     return known(whole) if len(look_up((variable,))) == 1 and len(whole) <= MAX_LENGTH else None
 
 
-def _across_rows(operation: str, texts: Texts, separators: Texts) -> Texts:
-    """STRING_SPLIT and STRING_AGG."""
+def across_rows(operation: str, texts: Texts, separators: Texts) -> Texts:
+    """STRING_SPLIT; or STRING_AGG and FOR XML."""
     separator, values = next(iter(separators)), [text for text in texts if text != NULL]
     if len(separators) > 1 or not values or HOLE in "".join([separator, *values]):
         return UNKNOWN
@@ -105,6 +183,7 @@ def _across_rows(operation: str, texts: Texts, separators: Texts) -> Texts:
 def _slice(whole: str, bounds: str) -> str:
     """Of a string with unknown parts, only known characters can be cut from an end."""
     start, end = (int(bound) if bound else None for bound in bounds.split(":"))
+    whole = untagged(whole)
     kept = whole if whole == NULL else whole[start:end]
     counts_across = (start or 0) < 0 or 0 < (end or 0) < _LONG
     return HOLE if HOLE in whole and (counts_across or kept.count(HOLE) < whole.count(HOLE)) else kept
@@ -114,7 +193,7 @@ def _combine(left: Texts, right: Texts, join: Callable[[str, str], str]) -> Text
     if len(right) == 1 and not (only := next(iter(right.items())))[1]:
         return _collect((join(first, only[0]), choices) for first, choices in left.items())
     pairs = ((first, second, a | b) for first, a in left.items() for second, b in right.items())
-    return _collect((join(first, second), both) for first, second, both in pairs if len(dict(both)) == len(both))
+    return _collect((join(first, second), both) for first, second, both in pairs if _agree(both))
 
 
 def _collect(options: Iterable[tuple[str, Choices]]) -> Texts:
@@ -148,3 +227,4 @@ _JOINS: dict[str, Callable[[str, str], str]] = {
     "concat": lambda left, right: left.strip(NULL) + right.strip(NULL),
     "format": lambda left, right: _PLACEHOLDER.sub(lambda _: right.strip(NULL), left, count=1),
 }
+_TRIMS = {"TRIM": str.strip, "LTRIM": str.lstrip, "RTRIM": str.rstrip}

@@ -8,8 +8,6 @@ from sqlglot.dialects.tsql import TSQL
 from sqlglot.tokenizer_core import Token, TokenType
 from sqlglot.tokens import Tokenizer
 
-from gleanline.sql.ir import Name
-
 STRING, QUOTED, NUMBER = "<string>", "<name>", "<number>"
 _CLASSES = {
     TokenType.STRING: STRING,
@@ -196,11 +194,3 @@ class Reader:
     def at_query(self) -> bool:
         """Whether the parenthesis that comes next opens a query, and not a list of columns."""
         return self.peek(1) in ("SELECT", "SEL", "WITH", "(")
-
-
-def qualify(parts: list[str], database: str) -> Name:
-    """Pad a dotted name to four parts. `database` is that of the last USE."""
-    if parts[-1].startswith(("#", "@")):
-        return "", "", "", parts[-1]
-    server, written, schema, name = ["", "", "", *parts][-4:]
-    return server, written or ("" if server else database), schema, name

@@ -13,6 +13,8 @@ _COMPARED = re.compile(rf"[=<>] *'*(?:\d[\d./:-]*|{HOLE}(?![\w.\]]))")
 _NESTS = ("exec", "open", "bulk", "sp_")
 _TOUCHES = re.compile(rf"{HOLE}(?<=[a-zA-Z0-9]{HOLE})(?=\s|\Z)")
 _TOUCHED = re.compile(rf"(?<=[\s=])([a-zA-Z0-9]++){HOLE}(?=\s|\Z)")
+_UPKEEP = re.compile(r"(?i)\b(?:INDEX|STATISTICS|DBCC|GRANT|DENY|REVOKE|BACKUP|CONSTRAINT|ROLE|PARTITION|KILL|DROP)\s")
+_MAY_DO_MORE = re.compile(rf"(?i)(?:CREATE|ALTER)\s+(?:OR|VIEW|PROC|FUNC|TRIG|SYNO)|(?:\A|[;\n]|BEGIN|END)\s*+{HOLE}")
 _FEW = 3
 
 
@@ -36,6 +38,11 @@ def detach_clauses(sql: str) -> str:
         return f"{word} {HOLE}" if apart else match[0]
 
     return _TOUCHED.sub(detach, sql) if _TOUCHES.search(sql) else sql
+
+
+def is_upkeep(sql: str) -> bool:
+    """Whether SQL that compiles to nothing only looks after indexes, files or permissions, whatever it names."""
+    return _UPKEEP.search(sql) is not None and _MAY_DO_MORE.search(sql) is None
 
 
 def worth_tracing(texts: Iterable[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """SELECT, INSERT, UPDATE and DELETE. Each is reduced to a target and a query for sqlglot to parse."""
 
 from collections.abc import Callable
+from itertools import count
 
 from sqlglot.tokenizer_core import Token
 
@@ -32,7 +33,9 @@ def read_data_statement(batch: Batch, reader: Reader, line: int) -> list[ir.Stat
 
 
 def _read_select(batch: Batch, reader: Reader, line: int) -> list[ir.Statement]:
-    head = reader.until("INTO")
+    opened = next(ahead for ahead in count() if reader.peek(ahead) != "(")  # as in (SELECT ... INTO ...) UNION ...
+    head = reader.part(reader.at, reader.part(reader.at + opened, reader.end).find("INTO"))
+    reader.at = head.end
     if reader.accept("INTO"):
         return _read_select_into(batch, head.rest(), reader, line)
     tokens, words = head.rest(), head.words

@@ -132,6 +132,7 @@ EXEC ('SELECT id, ' + @cols + ' INTO mart.Wide FROM (SELECT id, depot, fee FROM 
 
 -- case: MDX through a linked server
 INSERT mart.Two SELECT * FROM OPENQUERY(OLAP, 'SELECT {[Measures].[Sales]} ON COLUMNS FROM [Cube]')
+-- value Two.x <- OLAP.Cube.Sales?
 -- gaps: column-count-mismatch
 
 -- case: a table parameter handed on, to a function and to dynamic SQL
