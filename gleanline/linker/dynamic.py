@@ -71,15 +71,18 @@ def _passed_tables(tables: dict[str, Rows], arguments: dict[str, ir.Argument]) -
 
 def _run_each(frame: Frame, call: ir.Dynamic, sql: Value, variables: Variables) -> list[Frame]:
     connection = linked_server(call.server) if call.server else frame.connection
-    given: dict[str, Variables] = {}
+    tagged: dict[str, list[str]] = {}
     for built in strings_of(sql):
+        tagged.setdefault(untagged(built), []).append(built)
+    given: dict[str, Variables] = {}
+    for built in (built for plain in worth_tracing(tagged) for built in tagged[plain]):
         text, own = with_pasted(frame, built, variables)
         given[text] = {name: mix([v, own[name]], v.texts) for name, v in given[text].items()} if text in given else own
-    texts = worth_tracing(given)
-    if any(ir.HOLE in outline(text) or given[text] is not variables for text in texts):
+    if any(ir.HOLE in outline(text) or own is not variables for text, own in given.items()):
         frame.trace.needs_texts.update(sql.sources)
-    runs = [run_text(frame, texts[0], given[texts[0]], connection, call.database)]
-    return runs + [run_text(frame, t, given[t], connection, call.database) for t in texts[1:] if frame.can_repeat()]
+    first, *others = given
+    runs = [run_text(frame, first, given[first], connection, call.database)]
+    return runs + [run_text(frame, t, given[t], connection, call.database) for t in others if frame.can_repeat()]
 
 
 def with_pasted(frame: Frame, text: str, variables: Variables) -> tuple[str, Variables]:

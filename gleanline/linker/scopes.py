@@ -79,8 +79,7 @@ class Names:
         """A column that no source lists belongs to one with unknown columns; or else a definition is out of date."""
         candidates = [source for source in self.sources if source.rows.openings]
         if not (candidates or self.frame.depth):  # the strings that a value may hold include some that cannot run
-            candidates = [source for source in self.sources if source.rows.layout.starred]
-            candidates = candidates if len(candidates) <= _MAX_OUTDATED else []
+            candidates = self._outdated()
         if len(candidates) > 1:
             shown = [c for c in candidates if isinstance(c.source, ir.Table) and name.casefold() in c.source.has]
             candidates = shown or candidates
@@ -88,6 +87,16 @@ class Names:
             candidates = self.sources
         values = [value for source in candidates if (value := self.frame.column(source.rows, name)) is not None]
         return either(values).through(flags=GUESS if len(values) > 1 else 0) if values else None
+
+    def _outdated(self) -> list[Bound]:
+        """The defined tables that may have gained a column. None, if it may as well be a view's."""
+        tables = [bound for bound in self.sources if bound.rows.layout.starred]
+        return tables if len(tables) <= _MAX_OUTDATED and not any(map(_is_view, self.sources)) else []
+
+
+def _is_view(bound: Bound) -> bool:
+    first = next(iter(bound.rows.tables), "")
+    return isinstance(bound.source, ir.Table) and not isinstance(first, str) and first.kind != "table"
 
 
 _MAX_OUTDATED = 4  # of more defined tables, a guess at the one that has gained a column is worth nothing

@@ -23,7 +23,7 @@ class Strings(Folding):
         return self._value(name).texts or UNKNOWN
 
     def pasted(self, part: ir.Text) -> str:
-        nodes = {node for name in names_in(part) for node in self._value(name).sources}
+        nodes = frozenset(node for name in names_in(part) for node in self._value(name).sources)
         return tagged(nodes, part.operation == "convert")
 
     def point(self, choice: ir.Text) -> object:

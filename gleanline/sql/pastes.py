@@ -5,7 +5,6 @@ the parts that stand where a value does become variables, and the other tags go.
 """
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 
 from gleanline.sql.ir import HOLE
@@ -23,12 +22,14 @@ _CONTINUES_NAME = re.compile(rf"[\w.\[({HOLE}]")
 _HOLDS_SQL = re.compile(r"\b(?:SELECT|INSERT|UPDATE|EXEC)\s", re.IGNORECASE)
 
 
-def tagged(nodes: Iterable[int], converted: bool) -> str:
+@lru_cache(maxsize=1024)
+def tagged(nodes: frozenset[int], converted: bool) -> str:
     """An unknown part that comes from these columns."""
     codes = "".join(sorted(map(code_of, nodes))[:_MAX_COLUMNS])
     return f"{HOLE}{_CONVERTED if converted else _PLAIN}{codes}" if codes else HOLE
 
 
+@lru_cache(maxsize=4096)
 def code_of(node: int) -> str:
     return chr(_FIRST_DIGIT + node % _BASE) + chr(_FIRST_DIGIT + node // _BASE % _BASE)
 
@@ -43,7 +44,7 @@ def name_pasted(sql: str) -> tuple[str, dict[str, set[str]]]:
 
     A value in a condition needs none: whatever a string is built from filters what it writes.
 
-    >>> rate = tagged([7], converted=True)
+    >>> rate = tagged(frozenset({7}), converted=True)
     >>> name_pasted(f"UPDATE Sale SET Rate = {rate} WHERE Day = {rate}")[0].replace(HOLE, "?")
     'UPDATE Sale SET Rate = @pasted1 WHERE Day = ?'
     """

@@ -137,6 +137,8 @@ def _escape(reader: Reader, kept: list[Token]) -> list[Token] | None:
     """ODBC: {fn ...}, {d '...'} and {oj ...}."""
     if reader.peek() == "}":
         return _skip(reader)
+    if reader.peek(1) == "ESCAPE":
+        return _skip(reader, 3)
     return _skip(reader, 2) if reader.peek(1) in ("FN", "D", "T", "TS", "OJ", "GUID") else None
 
 
@@ -204,6 +206,16 @@ def _trailing_option(reader: Reader, kept: list[Token]) -> list[Token] | None:
     return _rest(reader, kept) if after in ("MODEL", "JSON") or after in _SCALARS else None
 
 
+def _name_unless(is_keyword: Callable[[Reader], bool]) -> Rule:
+    """For a word that T-SQL does not reserve."""
+
+    def rule(reader: Reader, kept: list[Token]) -> list[Token] | None:
+        token = reader.tokens[reader.at]
+        return None if is_keyword(reader) else [*_skip(reader), respelled(token, token.text, TokenType.IDENTIFIER)]
+
+    return rule
+
+
 def _drops(count: int, *followers: str) -> Rule:
     """Drop this many tokens, where the word is followed by one of these."""
     return lambda reader, kept: _skip(reader, count) if not followers or reader.peek(1) in followers else None
@@ -223,6 +235,12 @@ TRANSACT_SQL: dict[str, Rule] = {
     **dict.fromkeys(("PARSE", "TRY_PARSE"), _parse),
     **dict.fromkeys(("NULL", "ABSENT"), _null_treatment),
     **dict.fromkeys(("USE", "RETURNING", "LANGUAGE", "WITHIN"), _trailing_option),
+    **dict.fromkeys(("CUBE", "ROLLUP", "USING", "LATERAL"), _name_unless(lambda reader: reader.peek(1) == "(")),
+    "APPLY": _name_unless(lambda reader: reader.words[reader.at - 1] in ("CROSS", "OUTER")),
+    "WINDOW": _name_unless(lambda reader: reader.peek(2) == "AS" and reader.peek(3) == "("),
+    "NATIONAL": _drops(1),
+    "VARYING": _drops(1),
+    "XML": lambda reader, kept: [reader.tokens[reader.at], *_skip_call(reader)] if reader.peek(1) == "(" else None,
     "FETCH": _fetch,
     "LOCAL": _drops(1, "HASH", "LOOP", "MERGE"),
     "MATCH": _graph_pattern,

@@ -66,3 +66,20 @@ INSERT INTO @r EXECUTE mart.List
 UPDATE r SET r.k = r.v FROM @r AS r
 INSERT mart.Two (x) SELECT k FROM @r
 -- value Two.x <- Depot.city
+
+-- case: words that are not reserved name columns and tables
+CREATE TABLE stg.Throw (output int, cube int, window int, using int, apply int)
+GO
+UPDATE stg.Throw SET output = cube + window, using = apply WHERE output = 1
+INSERT mart.Out (a) SELECT CAST(apply.output AS national character varying(9)) FROM stg.Throw apply
+-- value Throw.output <- Throw.cube, Throw.window
+-- value Throw.using <- Throw.apply
+-- value Out.a <- Throw.output
+
+-- case: a conflict marker that was left in costs no statement
+UPDATE mart.Out SET a = city FROM stg.Depot WHERE code = 1
+<<<<<<< HEAD
+UPDATE mart.Out SET b = region FROM stg.Depot
+-- value Out.a <- Depot.city
+-- value Out.b <- Depot.region
+-- gaps: sql-unparsed
