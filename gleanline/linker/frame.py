@@ -145,7 +145,8 @@ class Frame:
             self.trace.handed_on.add(node)
             self.trace.infer(entity, name)
             shape = self.routines.outcome(entity).rows if declaration and declaration.columns is None else None
-            if shape and (shape.openings or shape.layout.starred):  # SELECT * hands the name on to what it selects from
+            # SELECT * hands the name on to what it selects from. A view keeps the columns that it was made with.
+            if shape and (shape.openings or (shape.layout.starred and entity.kind == "table")):
                 inner = Frame(self.routines, self.trace, entity, self.connection)
                 columns = {node: inner.column(shape, name) or NOTHING}
                 self.trace.writes.append(Written(entity.id, entity, columns, NO_FILTERS, False, inner.location))
