@@ -187,3 +187,10 @@ def test_with_no_project_the_only_source_of_a_name_is_taken(estate):
 def test_the_cached_types_of_plain_fields_are_kept(estate):
     harvest(estate, report(SALES.replace("</DataField>", "</DataField><rd:TypeName>System.Int32</rd:TypeName>", 1)))
     assert olap.cached_types(estate) == {"Sale.Net Amount": "int"}
+
+
+@pytest.mark.parametrize("name", ["ชื่อ", "Cou\u0302t"])
+def test_a_fields_name_may_hold_combining_marks(estate, name):
+    columns = {name: name, "Twice": f"=Fields!{name}.Value * 2"}
+    harvest(estate, report(dataset("Main", f"SELECT Cost AS [{name}] FROM Sale", columns)))
+    assert (len(estate.flows()), codes(estate)) == (2, [])

@@ -16,7 +16,7 @@ MAX_DEPTH, MAX_VARIANTS = 200, 8
 _TOKENS = re.compile(
     r"""(?P<space>\s+|_(?=\s)|'[^\n]*)
       | (?P<string>["“”](?:[^"“”]|"")*["“”])
-      | (?P<word>\w+|\[\w+\])
+      | (?P<word>(?:\w|[^\x00-\x7f\s“”])+|\[\w+\])  # \w lacks the marks that Thai and Hindi letters take
       | (?P<symbol>.)""",
     re.VERBOSE | re.DOTALL,
 )

@@ -17,7 +17,7 @@ _TOKENS = re.compile(
       | (?P<string>"(?:[^"]|"")*"|'(?:[^']|'')*')
       | (?P<number>(?:\d+(?:\.\d*)?|(?<![\w\])])\.\d+)(?:[eE][-+]?\d+)?)
       | (?P<parameter>@\w+|@\[[^\]]*\])
-      | (?P<word>[^\W\d][\w$\#]*|\$\w+)
+      | (?P<word>[^\W\d](?:[\w$\#]|[^\x00-\x7f\s\ufffd])*|\$\w+)
       | (?P<symbol><>|<=|>=|\|\||.)""",
     re.VERBOSE | re.DOTALL,
 )
