@@ -1,13 +1,17 @@
 """Checks facts before they are stored, so that a plugin's mistake fails its own unit and not the linking of all."""
 
+import re
+
 import msgspec
 
-from gleanline.plugins.facts import AnyStep, Choose, Derive, Expect, Read, Run, UnitFacts, Write
+from gleanline.plugins.facts import AnyStep, Choose, Declaration, Derive, Expect, Read, Run, Step, UnitFacts, Write
 
 
 def pack(facts: UnitFacts, check: bool = True) -> bytes:
     packed = msgspec.msgpack.encode(facts)
     if check:
+        for stated in (*facts.declarations, *facts.steps):
+            _check_types(stated)
         msgspec.msgpack.decode(packed, type=UnitFacts)
         for position, found in enumerate(facts.declarations):
             if not found.ref.name:
@@ -21,6 +25,20 @@ def pack(facts: UnitFacts, check: bool = True) -> bytes:
                 if not (0 <= rows < position and isinstance(facts.steps[rows], Read | Choose | Run | Derive)):
                     raise ValueError(f"a step uses rows ({rows}) that no earlier step of this unit gave")
     return packed
+
+
+def _check_types(stated: Declaration | AnyStep) -> None:
+    """Facts are packed by position, so the decoder's own message names no field."""
+    try:
+        msgspec.msgpack.decode(msgspec.msgpack.encode(stated), type=type(stated))
+    except msgspec.ValidationError as error:
+        position = re.search(r"\$\[(\d+)\]", str(error))
+        fields = ("tag",) * isinstance(stated, Step) + stated.__struct_fields__
+        field = fields[int(position[1])] if position else fields[-1]
+        given = repr(getattr(stated, field))[:200]
+        raise TypeError(
+            f"the `{field}` of a {type(stated).__name__} holds a value of the wrong type: {given}"
+        ) from None
 
 
 def _inputs(step: AnyStep) -> list[int]:

@@ -57,7 +57,7 @@ ALL = {"t.a -> good.a", "t.a -> other.a", "t.a -> v.a"}
         ("hang", "took more than 15 seconds"),
         ("crash", "ended its process with status 7"),
         ("bad rows", "no earlier step"),
-        ("bad type", "Expected `str`"),
+        ("bad type", "the `fields` of a Derive holds a value of the wrong type: [Field(name=12"),
     ],
 )
 def test_a_fault_costs_one_unit(estate, plugin, fault, said):

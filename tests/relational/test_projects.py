@@ -1,5 +1,8 @@
 """Several projects together: the database that each script lands in, and where references lead."""
 
+import io
+import zipfile
+
 import pytest
 
 from tests.relational.test_files import FULL, project
@@ -87,3 +90,33 @@ def test_an_old_project_keeps_its_variables_in_a_file(estate):
         }
     ).harvest()
     assert estate.flows(parts=FULL) == {"Erp.t.a -> Dw.v.a"}
+
+
+def dacpac(name, header="", model="", **members):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr(
+            "model.xml", f"<DataSchemaModel><Header>{header}</Header><Model>{model}</Model></DataSchemaModel>"
+        )
+        archive.writestr("DacMetadata.xml", f"<DacType><Name>{name}</Name></DacType>")
+        for member, text in members.items():
+            archive.writestr(f"{member}.sql", text)
+    return data.getvalue()
+
+
+def test_an_archive_runs_its_deployment_script_with_its_references(estate):
+    parts = '<Metadata Name="LogicalName" Value="Erp.dacpac"/><Metadata Name="ExternalParts" Value="[$(Src)]"/>'
+    header = f'<CustomData Category="Reference">{parts}</CustomData>'
+    estate.write({"Dw.dacpac": dacpac("Dw", header, postdeploy="INSERT u (a) SELECT a FROM [$(Src)]..t")}).harvest()
+    assert estate.flows(parts=FULL) == {"Erp.t.a -> Dw.u.a"}
+
+
+def test_an_archive_lands_where_its_project_does(estate):
+    view = '<Element Type="SqlView" Name="[dbo].[u]"><Property Name="QueryScript" Value="SELECT a FROM t"/></Element>'
+    built = {"Core/bin/Core.dacpac": dacpac("Core", model=view, postdeploy="INSERT u (a) SELECT stale FROM t")}
+    estate.write(CORE | client("A", "Dw") | built).harvest()
+    assert {flow for flow in estate.flows(parts=FULL) if flow.endswith("u.a")} == {"Dw.t.a -> Dw.u.a"}
+
+
+def test_old_suffixes_are_scripts_where_they_define_something(estate):
+    estate.write({"dbo.v.VIW": VIEW, "prices.tab": "a\tb\n'1\t2", "part.prc": b"PRC\0\1\2"}).harvest()
+    assert (estate.flows(), estate.gaps()) == ({"t.a -> v.a"}, [])

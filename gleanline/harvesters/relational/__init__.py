@@ -25,7 +25,7 @@ class Files(Harvester):
     settings = ScriptSettings
 
     def units(self, listing: Listing) -> Iterable[Unit]:
-        return [*scripts.list_scripts(listing, self.projects), *map(Unit, listing.files(".dacpac"))]
+        return scripts.list_files(listing, self.projects)
 
     def harvest(self, unit: Unit, context: Context, facts: Facts) -> None:
         if unit.path.lower().endswith(".dacpac"):

@@ -1,13 +1,16 @@
 """A `.dacpac`: the model of a built database project."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from lxml.etree import _Element
 
 from gleanline.harvesters.relational import ddl
-from gleanline.harvesters.relational.scripts import project_connection
-from gleanline.plugins import Archive, Context, Facts, Rank, Ref, Unit, parse_xml, split_name
+from gleanline.harvesters.relational.scripts import run_script
+from gleanline.harvesters.relational.solutions import Membership
+from gleanline.plugins import Archive, Context, Facts, Rank, Ref, Unit, decode, parse_xml, split_name
 
 _MODULES = {
     "SqlView": "VIEW",
@@ -17,6 +20,7 @@ _MODULES = {
     "SqlMultiStatementTableValuedFunction": "FUNCTION",
     "SqlDmlTrigger": "TRIGGER",
 }
+_DEPLOYMENT = ("predeploy.sql", "postdeploy.sql")
 _DESCRIBED = ("SqlColumn", "SqlTableBase", "SqlTable", "SqlView", "SqlProcedure", "SqlFunction", "SqlSubroutine")
 
 
@@ -25,15 +29,29 @@ def harvest_dacpac(unit: Unit, context: Context, facts: Facts) -> None:
     name = parse_xml(archive.read("DacMetadata.xml")).findtext("{*}Name") or file.stem
     if name.casefold() in ("master", "msdb"):  # copied beside every project that refers to them
         return
-    elements = parse_xml(archive.read("model.xml")).findall("{*}Model/{*}Element")
+    model = parse_xml(archive.read("model.xml"))
+    elements = model.findall("{*}Model/{*}Element")
     constraints: dict[str, list[_Element]] = defaultdict(list)
     for element in elements:
         for table in _references(element, "DefiningTable"):
             constraints[table].append(element)
     statements = [_statement(element, constraints) for element in elements]
+    if not unit.payload:  # otherwise its project is here, with newer scripts
+        statements += [decode(archive.read(name), context.encoding) for name in _DEPLOYMENT if name in archive.names]
     facts.rank(Rank.ARCHIVE)
     script = facts.declare(Ref(context.home(), "", file.name, "script"))
-    script.script(ddl.batches(statements), project_connection(context, name), context.settings.variables)
+    memberships = unit.payload or [Membership(database=name, variables=tuple(_referred_databases(model)))]
+    run_script(script, ddl.batches(statements), memberships, context)
+
+
+def _referred_databases(model: _Element) -> Iterator[tuple[str, str]]:
+    """An archive keeps no values for its variables, but says which other archive a database's variable stands for."""
+    for reference in model.iterfind("{*}Header/{*}CustomData[@Category='Reference']"):
+        given = {item.get("Name"): item.get("Value", "") for item in reference}
+        if variable := re.search(r"\$\((\w+)\)\]?$", given.get("ExternalParts", "")):
+            archive = PurePosixPath(given.get("LogicalName", "")).stem
+            if variable[1].casefold() not in archive.casefold():  # as in SSISDB_2016, where the variable says it better
+                yield variable[1], archive
 
 
 def _statement(element: _Element, constraints: dict[str, list[_Element]]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from gleanline.harvesters.relational.projects import Project, Reference, read_project
@@ -25,6 +26,7 @@ class Solution:
         self._listing, self._suffixes = listing, suffixes
         self._projects: dict[str, Project] = {}  # by path in lower case
         self._damage: dict[str, str] = {}
+        self._nearest: dict[str, list[str]] = {}  # the project files of each folder
         for path in listing.tree.files("", suffixes, deep=True):
             try:
                 self._projects[path.casefold()] = read_project(listing, path)
@@ -42,17 +44,28 @@ class Solution:
 
     def memberships(self, path: str) -> list[Membership]:
         """One for each database in which the script runs."""
-        nearest = self._listing.nearest(path, *self._suffixes) if self._projects or self._damage else []
+        folder = path.rpartition("/")[0]
+        if folder not in self._nearest:
+            self._nearest[folder] = self._listing.nearest(path, *self._suffixes)
+        nearest = self._nearest[folder]
         if damaged := [self._damage[file] for file in nearest if file in self._damage]:
             return [Membership(damage=damaged[0])]
         around = [self._projects[file.casefold()] for file in nearest]
         builders = [project for project in around if project.holds(path)][:1] + self._borrowers.get(path.casefold(), [])
+        return self._of(builders or around[:1], bool(builders)) or [Membership()]
+
+    def archived(self, path: str) -> list[Membership]:
+        """Where a `.dacpac` lands, if the project that it was built from is here."""
+        project = self._referred(Reference("", PurePosixPath(path).stem, "", ""))
+        return self._of([project] if project else [], built=False)
+
+    def _of(self, projects: list[Project], built: bool) -> list[Membership]:
         found = {
-            database: Membership(project.folder, database, bool(builders), self._variables[project])
-            for project in reversed(builders or around[:1])
+            database: Membership(project.folder, database, built, self._variables[project])
+            for project in reversed(projects)
             for database in self._databases(project)
         }
-        return sorted(found.values()) or [Membership()]
+        return sorted(found.values())
 
     def _referred(self, reference: Reference) -> Project | None:
         """A `.dacpac` stands for the project that it was built from."""
