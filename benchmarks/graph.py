@@ -50,6 +50,7 @@ def merge_everything(workspace: Workspace, repository: Repository) -> None:
             for statement, rows in grouped.items():
                 for part in chunks(rows, 10_000):
                     session.run(f"UNWIND $rows AS row {statement}", rows=part).consume()
+                    part.clear()  # or the driver keeps them, which would count as the loader's memory
 
         batches = projection.batches()
         for batch in batches:

@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
@@ -9,9 +11,13 @@ import typer
 from gleanline.cli.app import Format, FormatOption, app, opened
 from gleanline.cli.output import counted, note, print_rows
 from gleanline.errors import UsageError, suggest
-from gleanline.repository.names import resolve
+from gleanline.graph.library import SavedQuery, saved_queries
+from gleanline.graph.model import default_name
+from gleanline.graph.querying import Answer, Graph, open_graph, saved_parameters, saved_subjects
+from gleanline.repository.overview import overview
 from gleanline.repository.snapshot import Snapshot
 from gleanline.repository.traversal import Direction, trace
+from gleanline.settings import Workspace
 
 _WALKS: dict[str, Direction] = {"impact": "impact", "reports": "impact", "provenance": "provenance"}
 
@@ -29,9 +35,6 @@ def cypher(
     form: FormatOption = Format.table,
 ) -> None:
     """Run read-only Cypher on the graph. With no query, list the saved ones."""
-    from gleanline.graph.library import saved_queries
-    from gleanline.graph.querying import open_graph, saved_parameters
-
     library = saved_queries()
     if not query:
         rows = [{"query": q.name, "takes": " ".join(q.names).upper(), "answers": q.about} for q in library.values()]
@@ -43,26 +46,57 @@ def cypher(
     if saved is None and names:
         raise UsageError("Put the whole query in quotes, and give its values with --param KEY=TEXT.")
     if saved and show:
-        print(saved.cypher, end="")
+        _show(saved, names or [])
         return
     given = dict(map(_parameter, parameters or ()))
-    text = saved.cypher if saved else _standard_input() if query == "-" else query
-    with opened() as (workspace, repository), repository.reading() as connection:
-        snapshot = Snapshot(connection)
-        if saved:
-            names = names or [str(given[name]) for name in saved.names if name in given]
-            saved_parameters(saved, names, snapshot, "")  # a wrong name is refused before an engine starts
-        with open_graph(workspace, snapshot) as graph:
-            if graph.warning:
-                note(graph.warning)
-            if saved:
-                given |= saved_parameters(saved, names or [], snapshot, graph.name)
-            answer = graph.run(text, given, timeout)
-        if saved and names and (walk := _WALKS.get(saved.name)):
-            if gaps := trace(snapshot, resolve(snapshot, names[0]), walk, plumbing=True).gaps():
-                note(f"{counted(len(gaps), 'gap')} on the way may hide more. `gleanline {walk}` lists them.")
+    if saved:
+        answer = _ask_saved(saved, names or [str(given[name]) for name in saved.names if name in given], given, timeout)
+    else:
+        answer = _ask(_standard_input() if query == "-" else query, given, timeout)
     shown = answer.rows if form is Format.jsonl else [{k: _brief(v) for k, v in row.items()} for row in answer.rows]
     print_rows(shown, answer.columns, form)
+
+
+@contextmanager
+def _harvested() -> Iterator[tuple[Workspace, Snapshot]]:
+    with opened() as (workspace, repository), repository.reading() as connection:
+        snapshot = Snapshot(connection)
+        if not snapshot.revision:
+            raise UsageError("Nothing has been harvested yet. Run `gleanline harvest` first.")
+        yield workspace, snapshot
+
+
+@contextmanager
+def _graph(workspace: Workspace, snapshot: Snapshot) -> Iterator[Graph]:
+    with open_graph(workspace, snapshot) as graph:
+        if graph.warning:
+            note(graph.warning)
+        yield graph
+
+
+def _ask(text: str, given: dict[str, Any], seconds: float) -> Answer:
+    with _harvested() as (workspace, snapshot), _graph(workspace, snapshot) as graph:
+        return graph.run(text, given, seconds)
+
+
+def _ask_saved(saved: SavedQuery, names: list[str], given: dict[str, Any], seconds: float) -> Answer:
+    with _harvested() as (workspace, snapshot):
+        subjects = saved_subjects(saved, names, snapshot)  # a wrong name is refused before an engine starts
+        with _graph(workspace, snapshot) as graph:
+            answer = graph.run(saved.cypher, given | saved_parameters(subjects, graph.name), seconds)
+        if (walk := _WALKS.get(saved.name)) and overview(snapshot.connection).gaps:
+            if gaps := trace(snapshot, subjects["name"], walk, plumbing=True).gaps():
+                note(f"{counted(len(gaps), 'gap')} on the way may hide more. `gleanline {walk}` lists them.")
+    return answer
+
+
+def _show(saved: SavedQuery, names: list[str]) -> None:
+    """The query, after a comment with the command that gives it its parameters in Neo4j Browser."""
+    values = dict.fromkeys(saved.names, "Schema.Table.Column") | dict(zip(saved.names, names, strict=False))
+    if "$repository" in saved.cypher:
+        values["repository"] = default_name(Workspace.load())
+    listed = ", ".join(f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in values.items())
+    print(f"// In Neo4j Browser, first enter  :param {{{listed}}}\n{saved.cypher}", end="")
 
 
 def _standard_input() -> str:

@@ -1,7 +1,6 @@
 """Statements that create nodes and relationships in bulk.
 
-Labels and types are parameters, so each statement is one text, which Neo4j plans once. The parameters are one map,
-because it plans anew for each mix of sizes among lists.
+Labels and types are parameters, so each statement is one text, which Neo4j plans once.
 """
 
 from typing import Any, NamedTuple
@@ -26,12 +25,14 @@ CREATE (a)-[r:$(type)]->(b) SET r += properties"""
 
 
 class Write(NamedTuple):
+    """The values are sent as one map, `$all`, because Neo4j plans anew for each mix of sizes among list parameters."""
+
     statement: str
-    parameters: dict[str, Any]
+    values: dict[str, Any]
 
 
 def create_nodes(vertices: list[Vertex]) -> Write:
-    return Write(_NODES, {"all": {"rows": [(vertex.labels, vertex.properties) for vertex in vertices]}})
+    return Write(_NODES, {"rows": [(vertex.labels, vertex.properties) for vertex in vertices]})
 
 
 def create_relationships(relationships: list[Relationship]) -> Write:
@@ -43,4 +44,4 @@ def create_relationships(relationships: list[Relationship]) -> Write:
         if alike not in groups:
             groups[alike] = link.type, link.properties, []
         groups[alike][2].extend((ends.setdefault(link.source, len(ends)), ends.setdefault(link.target, len(ends))))
-    return Write(_RELATIONSHIPS, {"all": {"ends": list(ends), "groups": list(groups.values())}})
+    return Write(_RELATIONSHIPS, {"ends": list(ends), "groups": list(groups.values())})

@@ -8,7 +8,7 @@ from gleanline.errors import UsageError
 from gleanline.graph.library import SavedQuery
 from gleanline.graph.model import BOOKKEEPING, OURS, address
 from gleanline.repository.names import resolve
-from gleanline.repository.snapshot import Snapshot
+from gleanline.repository.snapshot import Node, Snapshot
 from gleanline.settings import Workspace
 
 ONLY_READS = "Only queries that read are allowed here."
@@ -41,12 +41,19 @@ def open_graph(workspace: Workspace, snapshot: Snapshot) -> Iterator[Graph]:
             yield embedded
 
 
-def saved_parameters(query: SavedQuery, arguments: list[str], snapshot: Snapshot, repository: str) -> dict[str, Any]:
+def saved_subjects(query: SavedQuery, arguments: list[str], snapshot: Snapshot) -> dict[str, Node]:
     """Names mean what they do in every other command, so one that is unknown or ambiguous is an error."""
     if len(arguments) != len(query.names):
         raise UsageError(f"Run it as: gleanline cypher {' '.join([query.name, *map(str.upper, query.names)])}")
-    nodes = [resolve(snapshot, argument) for argument in arguments]
-    return {name: address(repository, node) for name, node in zip(query.names, nodes, strict=True)}
+    subjects = {name: resolve(snapshot, argument) for name, argument in zip(query.names, arguments, strict=True)}
+    for node in subjects.values():
+        if query.name == "route" and not node.column:  # an empty answer would pass for "no route"
+            raise UsageError(f"A route joins two columns, and {node.full_name} is a {node.kind}.")
+    return subjects
+
+
+def saved_parameters(subjects: Mapping[str, Node], repository: str) -> dict[str, str]:
+    return {name: address(repository, node) for name, node in subjects.items()}
 
 
 def too_slow(seconds: float) -> str:

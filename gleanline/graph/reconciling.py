@@ -58,7 +58,7 @@ class Plan:
             yield create_nodes(vertices)
         for statement, rows in self.statements.items():
             for part in chunks(rows, ROWS):
-                yield Write(f"UNWIND $rows AS row {statement}", {"rows": part})
+                yield Write(f"UNWIND $all.rows AS row {statement}", {"rows": part})
         for relationships in chunks(self.relationships, ROWS):
             yield create_relationships(relationships)
 

@@ -13,12 +13,13 @@ from neo4j.graph import Node, Path, Relationship
 from gleanline.errors import GleanlineError, UsageError
 from gleanline.graph.connection import connect
 from gleanline.graph.loader import read_status
+from gleanline.graph.projection import collecting_rarely
 from gleanline.graph.querying import NO_FILES, ONLY_READS, Answer, shown_node, shown_relationship, too_slow
 from gleanline.repository.snapshot import Snapshot
 from gleanline.settings import Workspace
 
-# APOC declares these as reads, though they reach files and other servers, or run text as a query.
-_REACHES_OUT = re.compile(r"\bapoc\.(load|export|import|cypher|bolt|periodic|when|case)", re.IGNORECASE)
+# Neo4j and APOC count these as reads, though they reach files and other servers, or run text as a query.
+_REACHES_OUT = re.compile(r"^LoadCSV|\bapoc\.(load|export|import|cypher|bolt|periodic|when|case)", re.IGNORECASE)
 
 
 @dataclass
@@ -30,14 +31,16 @@ class Remote:
     def run(self, cypher: str, parameters: Mapping[str, Any], seconds: float) -> Answer:
         given = {"repository": self.name, **parameters}
         try:
-            with self.session.begin_transaction(timeout=seconds) as transaction:
+            with collecting_rarely(), self.session.begin_transaction(timeout=seconds) as transaction:
                 explained = transaction.run(f"EXPLAIN {cypher}", given).consume()
-                if explained.query_type != "r":
+                steps = list(_steps(explained.plan or {}))
+                if explained.query_type != "r" or any(step.startswith("TerminateTransactions") for step in steps):
                     raise UsageError(ONLY_READS)
-                if _reaches_out(explained.plan or {}):
+                if any(map(_REACHES_OUT.search, steps)):
                     raise UsageError(NO_FILES)
                 result = transaction.run(cypher, given)
-                return Answer(list(result.keys()), [_plain(dict(record)) for record in result])
+                columns = list(result.keys())
+                return Answer(columns, [dict(zip(columns, map(_plain, record), strict=True)) for record in result])
         except (ClientError, TransientError) as error:
             if "TimedOut" in error.code or "Terminated" in error.code:
                 raise GleanlineError(too_slow(seconds)) from None
@@ -60,14 +63,17 @@ def open_remote(workspace: Workspace, snapshot: Snapshot) -> Iterator[Remote]:
         yield Remote(session, status.name, warning)
 
 
-def _reaches_out(plan: Mapping[str, Any]) -> bool:
-    details = str(plan.get("args", {}).get("Details", ""))
-    own = plan.get("operatorType", "").startswith("LoadCSV") or _REACHES_OUT.search(details)
-    return bool(own) or any(map(_reaches_out, plan.get("children", ())))
+def _steps(plan: Mapping[str, Any]) -> Iterator[str]:
+    """Each operator of a plan, followed by its details."""
+    yield f"{plan.get('operatorType', '')} {plan.get('args', {}).get('Details', '')}"
+    for child in plan.get("children", ()):
+        yield from _steps(child)
 
 
 def _plain(value: Any) -> Any:
     match value:
+        case str() | None | int() | float():
+            return value
         case Node():
             return shown_node(value.labels, _plain(dict(value)))
         case Relationship():
@@ -79,6 +85,4 @@ def _plain(value: Any) -> Any:
             return {name: _plain(item) for name, item in value.items()}
         case list():
             return [_plain(item) for item in value]
-        case None | str() | int() | float():
-            return value
     return str(value)

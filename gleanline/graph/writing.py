@@ -38,11 +38,12 @@ def _apply(sessions: Sessions, lease: Lease, writes: list[Write]) -> None:
         try:
             for write in writes:
                 session.execute_write(_transact, lease, write)
+                write.values.clear()  # the driver keeps them in a reference cycle, until the collector runs
         except ConstraintError:
             session.execute_write(lease.record)  # the usual cause: a later load has made that node
             raise
 
 
 def _transact(transaction: neo4j.ManagedTransaction, lease: Lease, write: Write) -> None:
-    transaction.run(write.statement, write.parameters).consume()
+    transaction.run(write.statement, all=write.values).consume()
     lease.record(transaction)

@@ -59,6 +59,6 @@ def diagnose(workspace: Workspace) -> str:
     running = [
         f'{schedule.job_name} at "{schedule.cron_schedule}" {schedule.execution_timezone}'
         for schedule in schedules
-        if schedule.default_status == dg.DefaultScheduleStatus.RUNNING
+        if isinstance(schedule, dg.ScheduleDefinition) and schedule.default_status == dg.DefaultScheduleStatus.RUNNING
     ]
     return f"{', '.join(running) or 'nothing is scheduled'}; the executor is {settings.executor}"

@@ -40,7 +40,7 @@ def source_asset(site: Site, name: str, shards: int) -> dg.AssetsDefinition:
     about: dict[str, Any] = {
         "key": key,
         "group_name": site.name("lineage"),
-        "description": f"What changed in the source {name}, read and waiting to be merged.",
+        "description": f"Reads the changed units (files, or modules on a server) of {name}, for `repository` to merge.",
         "check_specs": [check],
     }
     if shards < 2:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from gleanline.graph import loader
 from gleanline.graph.library import saved_queries
-from gleanline.graph.querying import open_graph, saved_parameters
+from gleanline.graph.querying import open_graph, saved_parameters, saved_subjects
 
 SHOP = {
     "orders.sql": "USE Shop\nGO\nCREATE TABLE dbo.Orders (Id int, Net money, Tax money, Status int, Note text)",
@@ -60,7 +60,8 @@ def asking(estate):
 
         def ask(query, *names, seconds=60, **parameters):
             if saved := saved_queries().get(query):
-                query, parameters = saved.cypher, parameters or saved_parameters(saved, names, snapshot, graph.name)
+                query = saved.cypher
+                parameters = parameters or saved_parameters(saved_subjects(saved, names, snapshot), graph.name)
             return graph.run(query, parameters, seconds).rows
 
         yield ask

@@ -155,6 +155,26 @@ def test_the_command(estate, engine):
     assert "Did you mean impact?" in estate.run("cypher", "impakt", status=2).stderr
 
 
+def test_a_query_cannot_end_a_load(estate, server):
+    harvest_and_load(estate.write(SHOP).configure(server.settings))
+    with asking(estate) as ask, pytest.raises(UsageError, match="Only queries that read"):
+        ask("TERMINATE TRANSACTIONS 'neo4j-transaction-0'")
+
+
+def test_a_question_that_has_no_answer_is_refused(estate):
+    with estate.repository():
+        assert "Nothing has been harvested" in estate.run("cypher", "unused", status=2).stderr
+    estate.write(SHOP).harvest()
+    assert "joins two columns" in estate.run("cypher", "route", "dbo.Orders", "Revenue.Amount", status=2).stderr
+
+
+def test_a_saved_query_pastes_into_a_browser(estate, server):
+    harvest_and_load(estate.write(SHOP).configure(server.settings))
+    shown = estate.run("cypher", "provenance", "Sales.Gross", "--show").stdout
+    ((parameters,),) = server.run(f"RETURN {shown.splitlines()[0].partition(':param')[2]}")
+    assert [row[-1] for row in server.run(shown, **parameters)] == ["Net", "Tax"]
+
+
 def test_the_embedded_graph_is_rebuilt_only_when_stale(estate):
     def built():
         estate.harvest()

@@ -15,6 +15,7 @@ def test_init_writes_settings_that_work(estate):
     paths = {name: source.path for name, source in estate.workspace.settings.sources.items()}
     assert paths == {"shop_s_db": "estate/Shop's DB", "shop_s_db-2": "estate/shop s db"}
     assert {row["status"] for row in estate.rows("doctor")} == {"ok"}
+    assert not (estate.home / "repository.db").exists()
     assert estate.harvest().read == 5
     assert "exists already" in estate.run("init", status=2).stderr
 
@@ -47,3 +48,11 @@ def test_doctor_names_each_remedy(estate):
     assert "Start it, or correct neo4j.uri" in found["graph"]
     assert "five cron fields" in found["dagster"]
     assert "test-only" not in str(found)
+
+
+def test_doctor_goes_on_when_the_repository_is_down(estate):
+    url = f"postgresql+psycopg://u:test-only-secret@127.0.0.1:{free_port()}/d"
+    estate.write(SHOP).configure(f'[sources.good]\npath = "estate"\n[repository]\nurl = "{url}"')
+    found = {row["part"]: row["detail"] for row in estate.rows("doctor", status=1)}
+    assert "correct repository.url" in found["repository"] and "test-only" not in str(found)
+    assert found["source good"] == "4 to read, 0 unchanged"
