@@ -46,6 +46,12 @@ def test_the_settings_say_which_dataflow_an_id_is(estate):
     assert estate.flows(parts=("database",)) == {"DW -> First", "DW -> Second", "Second -> Sales"}
 
 
+def test_a_computed_entity_is_drawn_from_the_stored_one(estate):
+    estate.write({"model.json": export("Staging", {"Raw": RENAMED, "Big": "Table.SelectRows(Raw, each [Units] > 9)"})})
+    estate.harvest()
+    assert estate.flows() == {"Sale.Qty -> Raw.Units", "Raw.Units -> Big.Units"}
+
+
 def test_an_unreadable_query_costs_its_own_entity(estate):
     estate.write({"dw.sql": WAREHOUSE, "model.json": export("Staging", {"Bad": "let a = in", "Good": RENAMED})})
     estate.harvest()

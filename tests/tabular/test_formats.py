@@ -236,8 +236,11 @@ def test_early_tmdl_has_its_source_directly_under_the_partition(estate):
     assert estate.flows(parts=("database", "column")) == {"DW.Qty -> m.Units"}
 
 
-def test_aggregations_and_hidden_columns_depend_on_their_columns(estate):
-    summed = {"name": "Sum", "alternateOf": {"baseTable": "Sale", "baseColumn": "Qty"}}
+@pytest.mark.parametrize(
+    "base", [{"baseTable": "Sale", "baseColumn": "Qty"}, {"baseColumn": {"table": "Sale", "column": "Qty"}}]
+)
+def test_aggregations_and_hidden_columns_depend_on_their_columns(estate, base):
+    summed = {"name": "Sum", "alternateOf": base}
     role = {"name": "Guests", "tablePermissions": [{"name": "Sale", "columnPermissions": [{"name": "Price"}]}]}
     estate.write({"m.bim": bim(table("Sale", ["Qty", "Price"]), table("Agg", [summed]), roles=[role])}).harvest()
     assert "Sale.Qty -> Agg.Sum" in estate.flows("filter")

@@ -28,7 +28,7 @@ def _columns(table: ModelTable, tracer: Tracer) -> Computed:
             _note_sourceless(tracer, column.name, outcome)
             yield column.line, tracer.compute(column.name, outcome, column.expression)
         # The column that sorts it, and the one that it stands in for as an aggregation.
-        named = [(table.name, column.sort_by_column), (column.alternate_of.base_table, column.alternate_of.base_column)]
+        named = [(table.name, column.sort_by_column), column.alternate_of.base]
         if others := frozenset(member for name in named if (member := tracer.schema.column(*name))):
             yield column.line, tracer.field(column.name, Scalar(filters=others))
 

@@ -94,20 +94,24 @@ def _interpret(facts: Facts, dataflow: Dataflow) -> None:
         if dataflow.id
         else Connection("sql", "", dataflow.name, basis="project")
     )
-    mashup = Mashup(dataflow.section.queries, {})
+    stored = {entity.name: Ref(home, DATAFLOW_SCHEMA, entity.name) for entity in dataflow.entities if entity.columns}
+    mashup = Mashup(dataflow.section.queries, {}, stored)
     for entity in dataflow.entities:
-        ref = Ref(home, DATAFLOW_SCHEMA, entity.name)
+        ref, query = Ref(home, DATAFLOW_SCHEMA, entity.name), dataflow.section.queries.get(entity.name, "")
         about = {
             "tool": "Power BI dataflow",
             "dataflow": dataflow.name,
             "description": entity.description,
-            "definition": mask(dataflow.section.queries.get(entity.name, "")),
+            "definition": mask(query),
         }
         run = Run(facts.declare(ref, entity.columns, about))
         evaluator = Evaluator(run, mashup)
+        if not query:
+            run.gap("no-source", "the dataflow holds no query for it")
+            continue
         with run.bounded():
-            result = evaluator.named(entity.name)
-            if isinstance(result, Table | Place | Items):  # and not a parameter or a function
+            result = evaluator.query(entity.name, query)
+            if entity.columns or isinstance(result, Table | Place | Items):  # and not a parameter or a function
                 _store(run, evaluator, dataflow, entity, run.table(result))
 
 

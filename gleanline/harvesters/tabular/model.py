@@ -23,8 +23,16 @@ class Formula(Part):
 
 
 class Alternate(Part):
+    """The column that an aggregation stands in for."""
+
     base_table: str = ""
-    base_column: str = ""
+    base_column: str | dict[str, str] = ""  # some versions give it with its table
+
+    @property
+    def base(self) -> tuple[str, str]:
+        if isinstance(self.base_column, dict):
+            return self.base_column.get("table", ""), self.base_column.get("column", "")
+        return self.base_table, self.base_column
 
 
 class ModelColumn(Formula):

@@ -35,15 +35,20 @@ from gleanline.harvesters.tabular.powerquery.values import (
     truth,
 )
 from gleanline.harvesters.tabular.tokens import UnreadableError, explain
+from gleanline.plugins import Ref
 from gleanline.plugins.secrets import is_secret
 
 
 @dataclass
 class Mashup:
-    """What every query of a model can name: the text of shared queries, and data sources."""
+    """What every query of a model can name: the text of shared queries, and data sources.
+
+    The queries in `stored` are read from where their results are kept, as a dataflow's entities are.
+    """
 
     queries: Mapping[str, str]
     sources: Mapping[str, Place | None]
+    stored: Mapping[str, Ref] = field(default_factory=dict)
     _parsed: dict[str, Node] = field(default_factory=dict)
 
     def parse(self, text: str) -> Node:
@@ -128,6 +133,8 @@ class Evaluator:
     def _global(self, name: str) -> Value:
         if source := self._mashup.sources.get(name):
             return source
+        if ref := self._mashup.stored.get(name):
+            return self._run.read_table(ref.connection, ref.schema, ref.name)
         if name in self._mashup.queries:
             value = self.query(name, self._mashup.queries[name])
             is_blank = value is NULL or value == Scalar(constant="")
