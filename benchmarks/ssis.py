@@ -5,7 +5,6 @@ With no folder, it writes an estate of its own. Coverage harvests each folder as
 """
 
 import argparse
-import os
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -25,6 +24,7 @@ from gleanline.repository.snapshot import Snapshot
 from gleanline.repository.store import Repository
 from gleanline.settings import Workspace
 
+ROUNDS = 5
 SUFFIXES = (".dtsx", ".dtproj", ".conmgr", ".params", ".dtsconfig")
 # The gaps that can leave a column without its source.
 EXPLAINING = (
@@ -65,10 +65,15 @@ def speed(folders: list[Path], scratch: Path) -> None:
     def cold() -> None:
         gleanline(Path(tempfile.mkdtemp(dir=scratch)), "harvest", scratch / "packages", ok=(0, 1))
 
-    # An installed copy has its bytecode, so the first run, which is the slowest, writes it.
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    os.environ["PYTHONPYCACHEPREFIX"] = str(scratch / "bytecode")
-    report("cold harvest / lxml, CPU", timed(cold, 3).cpu, timed(parse, 3).cpu, at_most=15)
+    def pair() -> tuple[float, float]:
+        before, harvested, after = timed(parse).cpu, timed(cold).cpu, timed(parse).cpu
+        return harvested, (before + after) / 2
+
+    cold()  # an installed copy has its bytecode, which this writes
+    # A machine's speed drifts, so each harvest is compared with the parsing just before and after it.
+    pairs = sorted((pair() for _ in range(ROUNDS)), key=lambda times: times[0] / times[1])
+    print("ratios:", ", ".join(f"{harvested / parsed:.1f}" for harvested, parsed in pairs))
+    report("cold harvest / lxml, CPU, median", *pairs[ROUNDS // 2], at_most=15)
 
 
 class Tally:
