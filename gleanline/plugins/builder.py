@@ -33,6 +33,7 @@ from gleanline.plugins.facts import (
     Use,
     Write,
 )
+from gleanline.plugins.launches import launched
 from gleanline.plugins.secrets import Signatures, redact, redact_calls
 from gleanline.sql import ir
 
@@ -248,10 +249,17 @@ class Scope:
         self.facts.result.steps.append(step)
         return Rows(len(self.facts.result.steps) - 1)
 
+    def _launch(self, started: Ref, line: int) -> None:
+        if started.name:
+            self.uses(started, "calls", line=line)
+        else:
+            self.gap("dynamic-sql", f"the {started.kind} that it starts is known only at run time", line=line)
+
     def _define(self, script: ir.Script, connection: Connection, weak: bool = True) -> None:
+        routines: dict[ir.Name | None, Scope] = {}
         for found in script.definitions:
             columns = [Column(c.name, c.attributes, c.generated) for c in found.columns or ()]
-            self.facts.add(
+            routines[found.name] = self.facts.add(
                 Declaration(
                     locate(found.name, connection, found.kind),
                     columns or None,
@@ -273,6 +281,9 @@ class Scope:
                 )
                 server, database = given.get("datasrc") or far.server or name, given.get("catalog") or far.database
                 self.facts.linked_server(name, replace(far, server=server, database=database))
+        for call in script.calls:
+            if started := launched(call):
+                routines.get(call.owner, self)._launch(started, call.line)
         for note in script.properties:
             self.describe(locate(note.name, connection), note.attributes, note.column)
 

@@ -3,9 +3,9 @@ import pytest
 from gleanline.repository.names import resolve
 
 
-def job(command, subsystem="TSQL"):
+def job(command, subsystem="TSQL", name="Nightly"):
     command = command.replace("'", "''")
-    return f"EXEC sp_add_job 'Nightly'\nEXEC sp_add_jobstep NULL, 'Nightly', 1, 'Run', '{subsystem}', '{command}'\n"
+    return f"EXEC sp_add_job '{name}'\nEXEC sp_add_jobstep NULL, '{name}', 1, 'Run', '{subsystem}', '{command}'\n"
 
 
 def calls(estate):
@@ -55,3 +55,17 @@ def test_a_step_that_another_script_adds_is_traced_too(estate, naming):
     added = f"EXEC msdb.dbo.sp_add_jobstep {naming}, @step_name = 'More', @command = 'INSERT u (b) SELECT b FROM t'"
     estate.write({"job.sql": job("INSERT u (a) SELECT a FROM t"), "add.sql": added}).harvest()
     assert estate.flows() == {"t.a -> u.a", "t.b -> u.b"}
+
+
+def test_sql_starts_jobs_and_packages(estate):
+    start = """CREATE PROC Start @which sysname AS
+        DECLARE @package sysname = N'Stage.dtsx'
+        EXEC SSISDB.catalog.create_execution @package_name = @package, @project_name = N'Etl', @execution_id = @id OUT
+        EXEC msdb.dbo.sp_start_job @which"""
+    starter = job("EXEC msdb.dbo.sp_start_job 'Nightly'", name="First")
+    estate.write({"start.sql": start, "a/job.sql": job("SELECT 1"), "b/job.sql": starter}).harvest()
+    assert calls(estate) == {("Start", "Stage"), ("Run", "Nightly")}
+    assert "the job that it starts is known only at run time" in {gap.reason for gap in estate.gaps()}
+    assert "undeclared-routine" not in {gap.code for gap in estate.gaps()}
+    with estate.snapshot() as snapshot:
+        assert [node.status for node in snapshot.nodes().values() if node.kind == "job"] == ["declared"] * 2

@@ -61,7 +61,9 @@ def test_a_hidden_formula_is_a_gap_and_no_deletion(estate, catalog):
 
 def test_a_login_that_may_not_see_everything_is_a_gap(estate, catalog):
     catalog("CREATE OR REPLACE FUNCTION has_perms_by_name(text, text, text) RETURNS int LANGUAGE sql AS 'SELECT 0'")
+    catalog("DELETE FROM sys.objects WHERE name = 'Names'")
     estate.harvest()
+    assert estate.flows() == FLOWS
     assert ["sees only the objects of Shop" in gap.reason for gap in estate.gaps()] == [True]
 
 
