@@ -27,6 +27,7 @@ class _Rule(NamedTuple):
     before: str
     secret: str
     again: bool = False  # whether one start can lead to several secrets
+    reach: int = 1000  # characters on other lines that it can need, before and after its word
 
 
 def _string(words: tuple[str, ...], before: str) -> _Rule:
@@ -60,7 +61,7 @@ _RULES = [
         r"\s+\S+\s+identified\s+(?:with\s+\w+\s+)?by\s+(?:values\s+)?'*+",
         rf"(?!{JOINED})(?:(?<=')[^'\n]+|{_WORD})",
     ),
-    _Rule(KEY_WORDS, rf":setvar\s+\w{{0,40}}?{NAME}[ \t]+", _WORD),
+    _Rule(KEY_WORDS, rf":setvar\s+\w{{0,40}}?{NAME}[ \t]+", _WORD, reach=1),
     # Connection strings. No statement starts with `Password =`, but a piece of dynamic SQL can.
     _Rule(KEY_WORDS, rf"(?:;\s*|=[\w.-]+ +){_PAIR_KEY} *= *+(?!N?'|@\w+\b(?!\S*;))", _PAIR_VALUE),
     _Rule(
@@ -82,11 +83,16 @@ _RULES = [
     # JSON, XML, scripts in other languages, and comments.
     _Rule(KEY_WORDS, rf"""{NAME}"\s*:\s*"(?!'+{JOINED})""", r'(?:[^"\\\n]|\\.)+'),
     _Rule(KEY_WORDS, rf"<\w{{0,40}}?{NAME}>", r"[^<'\n]+(?=</)"),
-    _Rule(KEY_WORDS, rf"(?:\b(?:var|let|const|string|dim) +|[$]|::)\w{{0,40}}?{NAME}\]?(?: as \w+)? *= *", _DOUBLE),
-    _Rule(KEY_WORDS, rf"(?:--|/\*)[^'\n*]{{0,80}}?{KEY} *[:=] *+(?!N?')", _WORD),
+    _Rule(
+        KEY_WORDS,
+        rf"(?:\b(?:var|let|const|string|dim) +|[$]|::)\w{{0,40}}?{NAME}\]?(?: as \w+)? *= *",
+        _DOUBLE,
+        reach=100,
+    ),
+    _Rule(KEY_WORDS, rf"(?:--|/\*)[^'\n*]{{0,80}}?{KEY} *[:=] *+(?!N?')", _WORD, reach=1),
     _Rule(("credential(",), r'credential\(\s*(?:"[^"\n]*"|[\w.$]+)\s*,\s*', _DOUBLE),
     # Commands.
-    _Rule(KEY_WORDS, rf"(?:'set|\bexport) +\w{{0,40}}?{NAME}=", r"[^\s'&$%]+"),
+    _Rule(KEY_WORDS, rf"(?:'set|\bexport) +\w{{0,40}}?{NAME}=", r"[^\s'&$%]+", reach=1),
     _Rule((".logon ",), r"\.logon +[^\s,']+, *", r"[^\s;']+"),
     _Rule(("connect ",), r"\bconnect +(?:to +\S+ +user +\S+ +using +|\w+/(?=[^\s@']+@))", r"[^\s@;']+"),
     _Rule(("net user ", "echo user "), r"\b(?:net|echo) user +[^\s']+ +(?![/>*])", _WORD),
@@ -102,6 +108,7 @@ _RULES = [
         _PROGRAMS,
         rf"(?:{'|'.join(_PROGRAMS)})\b[^\n]{{0,4000}}?\s[-/](?!(?:par|parameter|project|package|password)\b)(?-i:P) *",
         _WORD,
+        reach=100,
     ),
     _Rule((" -p", " /p"), r"""[\s'"][-/](?-i:U) *[^\s'.]+ +[-/](?-i:P) *""", _WORD),
     _Rule(("mysql", "7z"), r"\b(?:mysql(?:dump)?|7za?)(?:\.exe)?\"? [^\n]{0,200}?(?<= )-(?-i:p)", _WORD),
@@ -112,7 +119,6 @@ _WORDS = ("exec", *dict.fromkeys(word for rule in _RULES for word in rule.words)
 _FINDER = BytesAhoCorasick([word.encode() for word in _WORDS])
 _ANY_KEY = re.compile(rf"{KEY}|[?&](?:sig|code)=".encode())
 _MAX_BRANCHES = 20
-_REACH = 1000  # characters on other lines that a rule can need, before and after its word
 
 
 def apply_rules(text: str, found: dict[str, list[int]]) -> str:
@@ -145,14 +151,14 @@ def _compiled(rule: _Rule) -> re.Pattern[str]:
     return re.compile(f"({rule.before})(?:{rule.secret})", re.IGNORECASE)
 
 
-def _around(text: str, positions: list[int]) -> list[tuple[int, int]]:
+def _around(text: str, positions: list[int], reach: int) -> list[tuple[int, int]]:
     """The stretches of whole lines near these positions. The rules are too slow for all of a long script."""
     spans: list[tuple[int, int]] = []
     for at in positions:
-        if not spans or at + _REACH > spans[-1][1]:
-            start, end = max(0, text.rfind("\n", 0, max(0, at - _REACH))), text.find("\n", at + 2 * _REACH)
+        if not spans or at + reach > spans[-1][1]:
+            start, end = max(0, text.rfind("\n", 0, max(0, at - reach))), text.find("\n", at + 2 * reach)
             start = spans.pop()[0] if spans and start <= spans[-1][1] else start
-            spans.append((start, end + 1 if end >= 0 else len(text) + 2 * _REACH))
+            spans.append((start, end + 1 if end >= 0 else len(text) + 2 * reach))
     return spans
 
 
@@ -160,7 +166,9 @@ def _matches(rule: _Rule, text: str, positions: list[int]) -> Iterable[re.Match[
     pattern = _compiled(rule)
     if rule.before.startswith(NAME):  # it starts at a key, so there is nothing to search
         return filter(None, (pattern.match(text, at) for at in positions))
-    return (match for start, end in _around(text, positions) for match in pattern.finditer(text, start, end))
+    return (
+        match for start, end in _around(text, positions, rule.reach) for match in pattern.finditer(text, start, end)
+    )
 
 
 def _star(text: str, matches: Iterable[re.Match[str]]) -> str:
