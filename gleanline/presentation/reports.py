@@ -1,7 +1,7 @@
 """Pages that can be mailed: each is one HTML file, with no script and nothing to load."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -25,7 +25,7 @@ from gleanline.repository.coverage import system_order
 from gleanline.repository.sensitivity import levels
 from gleanline.repository.snapshot import Node, Snapshot
 from gleanline.repository.standing import standings
-from gleanline.repository.traversal import Lineage
+from gleanline.repository.traversal import Lineage, callees
 from gleanline.repository.vocabulary import USES
 from gleanline.settings import Settings
 
@@ -63,7 +63,7 @@ class _Package:
     standing: str
     tasks: list[tuple[str, Uses]]
     idle: list[str]  # the other tasks, which use nothing
-    uses: Uses
+    totals: dict[str, int]  # how many objects it reads, writes and calls
     gaps: list[GapRecord]
 
 
@@ -78,28 +78,23 @@ def inventory(snapshot: Snapshot, within: Node | None = None) -> str:
 
 def _package(snapshot: Snapshot, package: Node, standing: str) -> _Package:
     parts = snapshot.nodes(snapshot.contents([package.id]))
-    edges = [edge for edge, _ in snapshot.edges(USES, "source", parts)]
-    touched = snapshot.nodes({edge.target for edge in edges})
-    objects = snapshot.nodes({holder(node) for node in touched.values()} - parts.keys())
-    used: dict[tuple[int, str], set[int]] = defaultdict(set)
-    for edge in edges:
-        if edge.target in touched and (target := holder(touched[edge.target])) in objects:
-            used[edge.source, edge.type].add(target)
+    named = sorted(_by_name(part for part in parts.values() if not part.column), key=lambda part: part.id != package.id)
+    tasks = {part.id: _uses(snapshot, part.id, parts.keys()) for part in named}
+    busy = [(parts[key].object, uses) for key, uses in tasks.items() if any(uses.values())]
+    idle = [parts[key].object for key, uses in tasks.items() if not any(uses.values()) and key != package.id]
+    totals = {access: len({one.id for uses in tasks.values() for one in uses[access]}) for access in USES}
+    return _Package(item(package), package.location, standing, busy, idle, totals, snapshot.gaps(parts))
 
-    def uses(*sources: int) -> Uses:
-        found = {access: {key for source in sources for key in used[source, access]} for access in USES}
-        return {
-            access: [item(node) for node in _by_name(objects[key] for key in keys)] for access, keys in found.items()
-        }
 
-    tasks = [
-        (part.object, uses(part.id)) for part in _by_name(parts.values()) if part.id != package.id and not part.column
-    ]
-    if any((own := uses(package.id)).values()):
-        tasks.insert(0, (package.object, own))
-    busy = [(task, found) for task, found in tasks if any(found.values())]
-    idle = [task for task, found in tasks if not any(found.values())]
-    return _Package(item(package), package.location, standing, busy, idle, uses(*parts), snapshot.gaps(parts))
+def _uses(snapshot: Snapshot, task: int, own: Set[int]) -> Uses:
+    """What a task calls; and the objects that it reads and writes, by itself or through those calls."""
+    running = callees(snapshot, {task})
+    found = {}
+    for access in USES:
+        touched = snapshot.nodes(snapshot.neighbours([access], "source", {task} if access == "calls" else running))
+        objects = snapshot.nodes({holder(node) for node in touched.values()} - set(own))
+        found[access] = [item(node) for node in _by_name(objects.values())]
+    return found
 
 
 def dictionary(snapshot: Snapshot, settings: Settings, within: Node | None = None) -> str:

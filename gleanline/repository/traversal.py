@@ -156,14 +156,15 @@ def _start(snapshot: Snapshot, subject: Node, direction: Direction) -> tuple[set
     start = objects | columns
     if subject.kind == PLACE:
         return start, set()
-    processes = _callees(snapshot, objects)  # what a process calls is part of it
+    processes = callees(snapshot, objects)  # what a process calls is part of it
     if direction == "impact":
         processes |= _callers(snapshot, objects)  # and what calls it receives its results
     others = snapshot.neighbours(("writes",) if direction == "impact" else ("reads",), "source", processes) - start
     return start, others - _between(snapshot, others).keys()
 
 
-def _callees(snapshot: Snapshot, processes: set[int]) -> set[int]:
+def callees(snapshot: Snapshot, processes: set[int]) -> set[int]:
+    """These processes, with all that they call at any remove."""
     found, level = set(processes), processes
     while level:
         called, _ = snapshot.parts(snapshot.neighbours(("calls",), "source", level) - snapshot.plumbing)

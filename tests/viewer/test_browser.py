@@ -200,6 +200,13 @@ def test_the_keyboard_is_enough_and_the_address_keeps_the_view(page):
     expect(page.get_by_role("heading", name="Gaps")).to_be_visible()
 
 
+def test_the_drawing_stays_in_view_when_the_window_narrows(page):
+    page.goto("/?node=Turnover")
+    expect(card(page, "Board.Main")).to_be_in_viewport(ratio=0.99)
+    page.set_viewport_size({"width": 1100, "height": 900})
+    expect(card(page, "Board.Main")).to_be_in_viewport(ratio=0.99)
+
+
 def test_the_tree_leads_to_a_table_and_its_gap(page):
     page.goto("/")
     tree = page.get_by_role("navigation", name="Estate")

@@ -35,10 +35,10 @@ def test_a_provenance_report_gives_each_hop_with_its_expression_and_gaps(shop):
     assert any("dynamic-sql" in cell for row in table for cell in row)
 
 
-def test_the_inventory_lists_what_a_package_calls(shop):
+def test_the_inventory_lists_what_a_package_does_through_its_calls(shop):
     table = rows(shop.run("report", "inventory", "-o", "-").stdout)
     assert table[1][0].startswith("Nightly")
-    assert (table[-1][0], table[-1][-1]) == ("Load", "etl.LoadSale Dw")
+    assert table[-1] == ["Load", "shop.Line Dw", "dw.Sale Dw", "etl.LoadSale Dw"]
 
 
 def test_the_dictionary_has_types_descriptions_and_inherited_sensitivity(catalog):

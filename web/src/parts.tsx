@@ -199,3 +199,24 @@ export function PlumbingSwitch({ gaps = [] }: { gaps?: Gap[] }) {
     </label>
   );
 }
+
+interface ButtonProps {
+  action?: string;
+  disabled: boolean;
+  /** Whether somebody else's edit came first, so that the choice is between the two. */
+  conflict?: boolean;
+  onCancel: () => void;
+}
+
+export function FormButtons({ action = "Save", disabled, conflict, onCancel }: ButtonProps) {
+  return (
+    <div className="buttons">
+      <button type="submit" className="primary" disabled={disabled}>
+        {conflict ? "Replace theirs" : action}
+      </button>
+      <button type="button" onClick={onCancel}>
+        {conflict ? "Keep theirs" : "Cancel"}
+      </button>
+    </div>
+  );
+}

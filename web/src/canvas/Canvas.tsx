@@ -8,7 +8,7 @@ import { CanvasControls, CardNode, type CardNodeType, type Controls } from "./Ca
 import { fold, follow, strands } from "./folding";
 import { useFraming } from "./framing";
 import { arrange } from "./layout";
-import { Legend, Wires } from "./Wires";
+import { Legend, Wires, wireOf } from "./Wires";
 import { type Hover, WireTip } from "./WireTip";
 
 const NODE_TYPES = { card: CardNode };
@@ -83,6 +83,7 @@ export function Canvas({ diagram, onLink }: { diagram: Diagram; onLink: (source:
           maxZoom={1.6}
           panActivationKeyCode={null}
           onConnect={connect}
+          onMoveStart={() => setHover(undefined)}
           onPaneClick={() => go(changed({ wire: "", select: "", card: "" }), true)}
         >
           <Background gap={20} />
@@ -96,7 +97,9 @@ export function Canvas({ diagram, onLink }: { diagram: Diagram; onLink: (source:
           />
         </ReactFlow>
       </CanvasControls>
-      {hover && hover.wire !== route.wire && <WireTip key={hover.wire} hover={hover} />}
+      {hover && hover.wire !== route.wire && routes.some((one) => wireOf(one) === hover.wire) && (
+        <WireTip key={hover.wire} hover={hover} />
+      )}
       <div className="corner">
         <div className="zoom">
           <IconButton shape="minus" label="Zoom out" onClick={() => flow.zoomOut()} />

@@ -8,6 +8,9 @@ import type { Hover } from "./WireTip";
 export const styleOf = (wire: { flow: string; manual: boolean; guessed: boolean }) =>
   wire.manual ? "manual" : wire.guessed ? "guessed" : wire.flow;
 
+/** As the address names it. */
+export const wireOf = ({ source, target }: Route) => `${source}-${target}`;
+
 interface Props {
   routes: Route[];
   names: Map<string, string>;
@@ -26,7 +29,7 @@ export function Wires({ routes, names, selected, lit, onHover }: Props) {
             key={route.key}
             route={route}
             name={`${styleOf(route)} flow from ${names.get(route.source)} to ${names.get(route.target)}`}
-            selected={selected === `${route.source}-${route.target}`}
+            selected={selected === wireOf(route)}
             onHover={onHover}
           />
         ))}
@@ -46,7 +49,7 @@ type PathProps = Pick<Props, "onHover"> & { route: Route; name: string; selected
 
 const WirePath = memo(function WirePath({ route, name, selected, onHover }: PathProps) {
   const faint = route.from.at === "foot" || route.to.at === "foot";
-  const wire = `${route.source}-${route.target}`;
+  const wire = wireOf(route);
   const open = () => go(changed({ wire, select: "" }), true);
   if (isStack(route.source) || isStack(route.target))
     return (
@@ -118,6 +121,14 @@ export function Legend({ routes }: { routes: Route[] }) {
             {LABELS[style] ?? style}
           </span>
         ))}
+      {routes.some((route) => route.stub) && (
+        <span title="Point at the column to see them, or click it to trace it">
+          <svg className="wire" viewBox="0 0 24 8" aria-hidden="true">
+            <path className="stroke" d="M1,1c12,0 18,1 22,7" opacity={0.5} />
+          </svg>
+          also to folded rows
+        </span>
+      )}
       {routes.some((route) => route.computed) && (
         <span title="Point at the line, or click it, to read the expression">
           <svg className="wire mark" viewBox="-8 -8 16 16" aria-hidden="true">

@@ -43,7 +43,9 @@ export interface Strand extends Wire {
 export function fold(diagram: Diagram, { rows: mode, opened, found }: Folding): Folded[] {
   const { cards, wires, subject } = diagram;
   const narrowed = narrowedTo(diagram, found);
-  const crowded = cards.length > FEW_CARDS;
+  const tables = cards.filter((card) => card.rows.length);
+  const crowded = tables.length > FEW_CARDS;
+  const hops = Map.groupBy(tables, (card) => card.depth);
   const others = cards.filter((card) => card.depth !== 0).flatMap((card) => card.rows);
   const wired = new Set(wires.flatMap((wire) => [wire.source, wire.target]));
   // The neighbours start closed around a much-used object, and around a process that uses many columns.
@@ -56,7 +58,8 @@ export function fold(diagram: Diagram, { rows: mode, opened, found }: Folding): 
     if (mode === "none" || (closed && card.depth !== 0)) return [];
     // A filter reaches every column of a table. Listing them would bury the few that carry the value.
     const filtersToo = !crowded && (card.depth < 0 || rows.length <= 3);
-    const room = card.depth === 0 || !crowded ? FIRST_ROWS.roomy : FIRST_ROWS.crowded;
+    const room =
+      card.depth === 0 || !crowded || (hops.get(card.depth)?.length ?? 0) <= 2 ? FIRST_ROWS.roomy : FIRST_ROWS.crowded;
     return firstRows(filtersToo ? rows : rows.filter((row) => row.flow === "value"), room, preferred);
   }
 
@@ -70,7 +73,7 @@ export function fold(diagram: Diagram, { rows: mode, opened, found }: Folding): 
     const finder = mode !== "none" && card.depth === 0 && !subject.column && card.rows.length > FINDER_FROM;
     return { card, rows, folded, foot, finder };
   });
-  return stacked(all, wires, opened);
+  return stacked(all, diagram, opened);
 }
 
 function firstRows(rows: Row[], room: number, preferred: Set<string>): Row[] {

@@ -1,5 +1,5 @@
-import { useReactFlow, useUpdateNodeInternals } from "@xyflow/react";
-import { useEffect, useLayoutEffect, useRef, useState } from "react";
+import { useReactFlow, useUpdateNodeInternals, type Viewport } from "@xyflow/react";
+import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "react";
 import type { CardNodeType } from "./CardNode";
 import type { Box } from "./layout";
 
@@ -37,6 +37,17 @@ export function useFraming(nodes: CardNodeType[], mode?: string) {
   const framed = useRef("");
   const [overflowing, setOverflowing] = useState(false);
 
+  const chosen = useRef<Viewport>(undefined);
+
+  const reframe = useCallback(() => {
+    if (!frame.current) return;
+    const boxes = nodes.map((node) => node.data.box);
+    const { viewport, fits } = firstView(boxes, frame.current.getBoundingClientRect());
+    flow.setViewport(viewport);
+    chosen.current = viewport;
+    setOverflowing(!fits);
+  }, [nodes, flow]);
+
   useLayoutEffect(() => {
     if (!frame.current || !flow.viewportInitialized) return;
     const before = held.current;
@@ -46,15 +57,24 @@ export function useFraming(nodes: CardNodeType[], mode?: string) {
       const { x, y, zoom } = flow.getViewport();
       const moved = (axis: "x" | "y") => (before.position[axis] - after.position[axis]) * zoom;
       flow.setViewport({ x: x + moved("x"), y: y + moved("y"), zoom });
-    } else if (content !== framed.current) {
-      const boxes = nodes.map((node) => node.data.box);
-      const { viewport, fits } = firstView(boxes, frame.current.getBoundingClientRect());
-      flow.setViewport(viewport);
-      setOverflowing(!fits);
-    }
+      chosen.current = undefined;
+    } else if (content !== framed.current) reframe();
     held.current = undefined;
     framed.current = content;
-  }, [nodes, mode, flow]);
+  }, [nodes, mode, flow, reframe]);
+
+  // The drawing follows the size of its frame, until somebody moves it.
+  useEffect(() => {
+    let width = frame.current?.clientWidth;
+    const observer = new ResizeObserver(() => {
+      const [now, then] = [flow.getViewport(), chosen.current];
+      const unmoved = now.x === then?.x && now.y === then.y && now.zoom === then.zoom;
+      if (unmoved && width !== frame.current?.clientWidth) reframe();
+      width = frame.current?.clientWidth;
+    });
+    if (frame.current) observer.observe(frame.current);
+    return () => observer.disconnect();
+  }, [flow, reframe]);
 
   useEffect(() => remeasure(nodes.map((node) => node.id)), [nodes, remeasure]);
 

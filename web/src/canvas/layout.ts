@@ -100,8 +100,9 @@ export function arrange(cards: Folded[], strands: Strand[]): { boxes: Box[]; rou
 function headingsOf(cards: Folded[], compact: boolean): Map<Folded, Heading> {
   const namesakes = Map.groupBy(cards, ({ card }) => card.item.object);
   function heading({ card: { item }, stack }: Folded): Heading {
-    if (stack) return { name: counted(stack.members.length, nounOf(item)), note: whereabouts(item) };
-    return headingOf(item, compact && namesakes.get(item.object)?.length === 1);
+    if (!stack) return headingOf(item, compact && namesakes.get(item.object)?.length === 1);
+    const name = `${stack.partial ? "At least " : ""}${counted(stack.members.length, nounOf(item))}`;
+    return { name, note: whereabouts(item) };
   }
   return new Map(cards.map((one) => [one, heading(one)]));
 }

@@ -1,5 +1,5 @@
 // Around a much-used object, closed neighbours of one kind and place become the rows of one card.
-import type { Card, Wire } from "../types";
+import type { Card, Diagram, Wire } from "../types";
 import type { Folded } from "./folding";
 
 const CROWD = 8;
@@ -10,12 +10,14 @@ const PREFIX = "stack:";
 export interface Stack {
   members: Card[];
   shown: Card[];
+  /** Whether objects on its side are hidden, so that there may be more like these. */
+  partial: boolean;
 }
 
 export const isStack = (id: string) => id.startsWith(PREFIX);
 
-export function stacked(cards: Folded[], wires: Wire[], opened: ReadonlySet<string>): Folded[] {
-  const apart = standingApart(cards, wires);
+export function stacked(cards: Folded[], diagram: Diagram, opened: ReadonlySet<string>): Folded[] {
+  const apart = standingApart(cards, diagram.wires);
   const leaves = cards.filter(({ card, rows }) => card.depth && !rows.length && !apart.has(card.item.id));
   const crowded = [...Map.groupBy(leaves, ({ card }) => card.depth).values()].filter((side) => side.length > CROWD);
   const closed = crowded.flat().filter(({ card }) => !opened.has(card.item.id));
@@ -24,7 +26,7 @@ export function stacked(cards: Folded[], wires: Wire[], opened: ReadonlySet<stri
   const sides = Map.groupBy(groups, ([, group]) => group[0]?.card.depth).values();
   const stacks = [...sides].flatMap((side) => {
     const room = Math.max(FEWEST_MEMBERS, Math.floor(MEMBERS_A_SIDE / side.length));
-    return side.map(([id, group]) => stackOf(id, group, room, opened.has(id)));
+    return side.map(([id, group]) => stackOf(id, group, room, opened.has(id), diagram));
   });
   return [...cards.filter((one) => !gathered.has(one)), ...stacks];
 }
@@ -43,7 +45,7 @@ function standingApart(cards: Folded[], wires: Wire[]): Set<string> {
   return apart;
 }
 
-function stackOf(id: string, group: Folded[], room: number, open: boolean): Folded {
+function stackOf(id: string, group: Folded[], room: number, open: boolean, diagram: Diagram): Folded {
   const members = group.map(({ card }) => card);
   const first = members[0] as Card;
   const foot = members.length > room + 1;
@@ -56,5 +58,13 @@ function stackOf(id: string, group: Folded[], room: number, open: boolean): Fold
     more_sources: members.some((member) => member.more_sources),
     more_consumers: members.some((member) => member.more_consumers),
   };
-  return { card, rows: [], folded: members.length - shown.length, foot, finder: false, stack: { members, shown } };
+  const partial = (first.depth < 0 ? diagram.hidden_sources : diagram.hidden_consumers) > 0;
+  return {
+    card,
+    rows: [],
+    folded: members.length - shown.length,
+    foot,
+    finder: false,
+    stack: { members, shown, partial },
+  };
 }

@@ -2,7 +2,7 @@
 import { type FormEvent, useState } from "react";
 import { send, useAction } from "../api";
 import { Icon } from "../icons";
-import { Facts, focus, Problem, useEditing } from "../parts";
+import { Facts, FormButtons, focus, Problem, useEditing } from "../parts";
 import { Link } from "../route";
 import type { Details } from "../types";
 import { label, moment } from "../words";
@@ -108,14 +108,7 @@ function AboutForm({ details, onDone }: { details: Details; onDone: () => void }
       </label>
       <Problem error={error} />
       {conflict && <Facts facts={theirs.map((key) => [`Their ${key}`, details.annotations[key] ?? "(removed)"])} />}
-      <div className="buttons">
-        <button type="submit" className="primary" disabled={busy}>
-          {conflict ? "Replace theirs" : "Save"}
-        </button>
-        <button type="button" onClick={onDone}>
-          {conflict ? "Keep theirs" : "Cancel"}
-        </button>
-      </div>
+      <FormButtons disabled={busy} conflict={conflict} onCancel={onDone} />
     </form>
   );
 }

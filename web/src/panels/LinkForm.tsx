@@ -2,7 +2,7 @@
 import { type FormEvent, useState } from "react";
 import { send, useAction } from "../api";
 import { Icon } from "../icons";
-import { Facts, Problem } from "../parts";
+import { Facts, FormButtons, Problem } from "../parts";
 import { SearchBox } from "../shell/SearchBox";
 import type { Item } from "../types";
 import { title } from "../words";
@@ -53,14 +53,7 @@ function Picker({ item, side, onDone }: { item: Item; side: string; onDone: () =
         <option value="filter">It only decides the rows</option>
       </select>
       <Problem error={error} />
-      <div className="buttons">
-        <button type="submit" className="primary" disabled={busy || !other}>
-          Draw the link
-        </button>
-        <button type="button" onClick={onDone}>
-          Cancel
-        </button>
-      </div>
+      <FormButtons action="Draw the link" disabled={busy || !other} onCancel={onDone} />
     </form>
   );
 }

@@ -1,7 +1,7 @@
 // A person can say that a harvested flow is wrong, and take that back.
 import { type FormEvent, useState } from "react";
 import { send, useAction } from "../api";
-import { Facts, focus, ItemLink, Problem, Several, useEditing } from "../parts";
+import { Facts, FormButtons, focus, ItemLink, Problem, Several, useEditing } from "../parts";
 import { changed, go } from "../route";
 import type { Flow, Rejection } from "../types";
 import { shortName } from "../words";
@@ -39,14 +39,7 @@ export function RejectForm({ flow: { source, target } }: { flow: Flow }) {
         somebody restores it.
       </small>
       <Problem error={error} />
-      <div className="buttons">
-        <button type="submit" className="primary" disabled={busy}>
-          Reject the flow
-        </button>
-        <button type="button" onClick={() => setReason(undefined)}>
-          Cancel
-        </button>
-      </div>
+      <FormButtons action="Reject the flow" disabled={busy} onCancel={() => setReason(undefined)} />
     </form>
   );
 }

@@ -2,7 +2,7 @@
 import { type FormEvent, useState } from "react";
 import { send, useAction } from "../api";
 import { Icon } from "../icons";
-import { ItemLink, Problem, useEditing } from "../parts";
+import { FormButtons, ItemLink, Problem, useEditing } from "../parts";
 import type { Details } from "../types";
 import { moment } from "../words";
 
@@ -88,14 +88,7 @@ function SensitivityForm({ details, onDone }: { details: Details; onDone: () => 
       </label>
       <small>Every column that gets its value from here is at least as sensitive.</small>
       <Problem error={error} />
-      <div className="buttons">
-        <button type="submit" className="primary" disabled={busy}>
-          {conflict ? "Replace theirs" : "Save"}
-        </button>
-        <button type="button" onClick={onDone}>
-          {conflict ? "Keep theirs" : "Cancel"}
-        </button>
-      </div>
+      <FormButtons disabled={busy} conflict={conflict} onCancel={onDone} />
     </form>
   );
 }
