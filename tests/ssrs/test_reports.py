@@ -194,3 +194,15 @@ def test_a_fields_name_may_hold_combining_marks(estate, name):
     columns = {name: name, "Twice": f"=Fields!{name}.Value * 2"}
     harvest(estate, report(dataset("Main", f"SELECT Cost AS [{name}] FROM Sale", columns)))
     assert (len(estate.flows()), codes(estate)) == (2, [])
+
+
+@pytest.mark.parametrize(("other", "database"), [("Dw", "Dw"), ("Archive", "Shared")])
+def test_a_source_of_other_projects_is_taken_if_they_agree(estate, other, database):
+    files = {
+        "A/Shared.rds": rds("Shared"),
+        "B/Shared.rds": rds("Shared", f"Data Source=dw02;Initial Catalog={other}"),
+        "C/C.rptproj": "<Project/>",
+        "C/R.rdl": report(dataset("Main", "SELECT Cost FROM Sale", {"Cost": "Cost"}), shared("/Shared")),
+    }
+    estate.write(files).harvest()
+    assert {row["source_database"] for row in estate.mappings()} == {database}

@@ -16,6 +16,7 @@ from gleanline.harvesters.tabular.tokens import UnreadableError
 from gleanline.plugins import Connection, Field, InputError, Pick, Rows, Scope, parse_xml
 
 _SERVERS_OWN = re.compile(r"\bFROM\s+(?:SYSTEMRESTRICTSCHEMA\s*\(\s*)?\[?\$SYSTEM\b", re.IGNORECASE)
+_AXIS = re.compile(r"\bON\s+(?:COLUMNS|ROWS|AXIS|\d\s*(?:,|FROM\b))", re.IGNORECASE)  # spares most SQL the parser
 _PLAINLY_MDX = re.compile(
     r"\bON\s+COLUMNS\s*(?:,|FROM\b)|\[Measures\]\s*\.\s*\[[^\]]{1,128}\]\s*(?:\}|ON\b)", re.IGNORECASE
 )
@@ -74,7 +75,7 @@ def looks_like_olap(text: str, columns: Sequence[str] = ()) -> bool:
 
 def read_remote_query(scope: Scope, text: str, connection: Connection, caller: str) -> Rows | None:
     """The text of an OPENQUERY or the like, unless it is SQL. `caller` is the SQL around it."""
-    columns = _mdx_columns(text, caller)
+    columns = _mdx_columns(text, caller) if _AXIS.search(text) else None
     if columns is None and connection.system != "olap" and not looks_like_olap(text):
         return None
     if _is_dax(text):  # a table that is returned whole has columns which only the caller names

@@ -42,7 +42,18 @@ class Folder:
             root = shared_xml(self._context, path)
             if (root.get("Name") or text(root, "Name")).casefold() == wanted.casefold():
                 return DataSource.read(wanted, root)
-        return None
+        return self._agreed_source(wanted) if "/" in reference or not self._projects else None
+
+    def _agreed_source(self, name: str) -> DataSource | None:
+        """A path on the server leads to one that other projects deploy. It is known if all of their copies point to one database."""
+        paths = self._context.files("", *_SOURCES, deep=True)
+        namesakes = (path for path in paths if last_name(path).casefold() == name.casefold())
+        try:
+            copies = [DataSource.read(name, shared_xml(self._context, path)) for path in namesakes]
+        except InputError:  # damage in another project must not cost this one
+            return None
+        places = {(found.system, found.database.casefold()) for found in map(DataSource.connection, copies)}
+        return copies[0] if len(places) == 1 else None
 
     def dataset(self, name: str, reference: str) -> SharedDataset | None:
         path = self._find(reference, (".rsd",))
