@@ -45,7 +45,7 @@ class Folder:
         return self._agreed_source(wanted) if "/" in reference or not self._projects else None
 
     def _agreed_source(self, name: str) -> DataSource | None:
-        """A path on the server leads to one that other projects deploy. It is known if all of their copies point to one database."""
+        """A path on the server leads to one that other projects deploy. Their copies must agree on its database."""
         paths = self._context.files("", *_SOURCES, deep=True)
         namesakes = (path for path in paths if last_name(path).casefold() == name.casefold())
         try:
