@@ -9,12 +9,17 @@ from gleanline.cli.app import AsOf, Format, FormatOption, app, opened, snapshot_
 from gleanline.cli.curating import Author, edit
 from gleanline.cli.exporting import Url
 from gleanline.cli.output import counted, note, print_rows
+from gleanline.settings import Workspace
 
 if TYPE_CHECKING:
     from gleanline.repository.editing import Editor
 
 importing = typer.Typer(no_args_is_help=True, help="Bring records in. An import is all or nothing.")
 app.add_typer(importing, name="import")
+
+
+def _encoding() -> str:
+    return Workspace.load().settings.encoding
 
 
 @importing.command()
@@ -27,7 +32,7 @@ def mappings(
     from gleanline.interchange.mappings import import_sheet
 
     with edit(author, create=True) as editor:
-        found = import_sheet(editor, sheet, replace)
+        found = import_sheet(editor, sheet, replace, _encoding())
     if found.added:
         note(f"Added, since nothing harvested has the name: {_some([address.name for address in found.added])}.")
     if found.skipped:
@@ -45,7 +50,7 @@ def yaml(
     from gleanline.interchange.documents import import_yaml
 
     with edit(author, create=True) as editor:
-        import_yaml(editor, file, replace)
+        import_yaml(editor, file, replace, _encoding())
     print(_changes(editor))
 
 
@@ -82,7 +87,7 @@ def compare(
     from gleanline.interchange.mappings import COMPARISON_COLUMNS, compare
 
     with snapshot_at(as_of) as snapshot:
-        print_rows(compare(snapshot, sheet), COMPARISON_COLUMNS, form)
+        print_rows(compare(snapshot, sheet, _encoding()), COMPARISON_COLUMNS, form)
 
 
 @app.command(context_settings={"ignore_unknown_options": True})
