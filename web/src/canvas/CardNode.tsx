@@ -149,7 +149,7 @@ function footText({ card, rows, folded, stack }: Box): string {
   if (stack) return `${number(folded)} more`;
   const shown = new Set(rows);
   const filtered = card.rows.every((row) => shown.has(row) || row.flow !== "value");
-  return (rows.length ? `${number(folded)} more` : counted(folded, "column")) + (filtered ? " through filters" : "");
+  return (rows.length ? `${number(folded)} more` : counted(folded, "column")) + (filtered ? " via filters" : "");
 }
 
 function ColumnRow({ row, box: { width, compact } }: { row: Row; box: Box }) {

@@ -73,7 +73,7 @@ export function wantedWidth(folded: Folded, heading: Heading, compact: boolean):
   const note = noteWidth(heading.note) + noteIndent(folded);
   const type = (text: string) => (text && !compact ? TYPE_GAP + noteWidth(text) : 0);
   return Math.max(
-    finder ? 200 : NARROWEST,
+    finder ? 200 : folded.foot ? 156 : NARROWEST,
     HEAD_PADDING + Math.max(headWidth(heading.name), compact ? Math.min(note, 124 + noteIndent(folded)) : note),
     ...rows.map((row) => ROW_PADDING + nameWidth(row.name) + type(row.type)),
     ...(stack?.shown ?? []).map(({ item }) => ROW_PADDING + nameWidth(objectName(item)) + BUTTON),
