@@ -4,7 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from gleanline.identity import column_id, family, object_id
-from gleanline.linker.estate import Entry, Estate, anywhere_question, default_schema, members_question, object_question
+from gleanline.linker.estate import (
+    Entry,
+    Estate,
+    anywhere_question,
+    default_schema,
+    members_question,
+    object_question,
+    spelled_question,
+)
 from gleanline.linker.nearness import shared_start, sole_best
 from gleanline.linker.places import Place
 from gleanline.linker.summary import UnitInfo
@@ -92,7 +100,7 @@ class Catalog:
         schemas = [ref.schema] if ref.schema or group != "sql" else [own_schema, usual]
         matches = [entry for schema in schemas for entry in entries if entry.schema == schema.casefold()]
         if not matches and len(entries) == 1 and not (ref.schema and (entries[0].schema or group != "sql")):
-            matches = entries
+            matches = [] if self._is_spelled_out(place, usual, name) else entries
         if not matches and place.connection.system == "tool":  # deployed together, though kept in another folder
             elsewhere = self.ask(anywhere_question(unit.env, group, name))
             matches = _nearest([entry for entry in elsewhere if entry.schema == ref.schema.casefold()], place, unit)
@@ -104,6 +112,12 @@ class Catalog:
         if key not in self._inferred:
             self._inferred[key] = self._entity(ref, place, unit)
         return self._inferred[key]
+
+    def _is_spelled_out(self, place: Place, schema: str, name: str) -> bool:
+        """Whether some SQL shows that a name is in use in this schema, though it is declared only in another."""
+        question = spelled_question(place.id, schema.casefold(), name)
+        self.asked.add(question)
+        return question in self.estate.spelled
 
     def _id_of(self, entry: Entry) -> str:
         return self.load(entry.unit.id).declarations[entry.position].attributes.get("id", "").casefold()

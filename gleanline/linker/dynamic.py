@@ -74,12 +74,15 @@ def _run_each(frame: Frame, call: ir.Dynamic, sql: Value, variables: Variables) 
     tagged: dict[str, list[str]] = {}
     for built in strings_of(sql):
         tagged.setdefault(untagged(built), []).append(built)
+    texts = worth_tracing(tagged)
     given: dict[str, Variables] = {}
-    for built in (built for plain in worth_tracing(tagged) for built in tagged[plain]):
+    for built in (built for plain in texts for built in tagged[plain]):
         text, own = with_pasted(frame, built, variables)
         given[text] = {name: mix([v, own[name]], v.texts) for name, v in given[text].items()} if text in given else own
-    if any(ir.HOLE in outline(text) or own is not variables for text, own in given.items()):
+    if vague := [text for text in tagged if ir.HOLE in outline(text)]:
         frame.trace.needs_texts.update(sql.sources)
+        if not call.server and not any(ir.HOLE in text for text in texts) and not is_upkeep(vague[0]):
+            _note_unknown_part(frame, vague[0])
     first, *others = given
     runs = [run_text(frame, first, given[first], connection, call.database)]
     return runs + [run_text(frame, t, given[t], connection, call.database) for t in others if frame.can_repeat()]

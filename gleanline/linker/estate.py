@@ -56,6 +56,10 @@ def anywhere_question(env: str, family: str, name: str) -> str:
     return f"anywhere|{env}|{family}|{name}"
 
 
+def spelled_question(place: int, schema: str, name: str) -> str:
+    return f"spelled|{place}|{schema}|{name}"
+
+
 class Estate:
     def __init__(self, units: Sequence[UnitInfo], settings: Settings) -> None:
         self.units = sorted(units, key=lambda unit: unit.key)
@@ -82,6 +86,20 @@ class Estate:
             if entry.declared.parent in self.losers[entry.unit.id]:
                 self.losers[entry.unit.id][entry.position] = None
         self._hold_contests([entry for entry in children if entry.position not in self.losers[entry.unit.id]])
+        self.spelled = self._spelled_out(entries)
+
+    def _spelled_out(self, entries: list[Entry]) -> set[str]:
+        """The objects that are used in `dbo` by name, and declared only in other schemas."""
+        schemas: dict[str, set[str]] = defaultdict(set)
+        for entry in entries:
+            if entry.declared.family == "sql":
+                schemas[entry.declared.name].add(entry.schema)
+        return {
+            spelled_question(self.places.place(unit.summary.connections[at], unit).id, schema, name)
+            for unit in self.units
+            for at, schema, name in unit.summary.mentions
+            if schema == "dbo" and name in schemas and schema not in schemas[name]
+        }
 
     def _hold_contests(self, entries: list[Entry]) -> None:
         copies: dict[tuple[str, str], Entry] = {}
@@ -101,7 +119,7 @@ class Estate:
                 self.objects[anywhere_question(unit.env, found.family, found.name)].append(entry)
 
     def answers(self) -> dict[str, str]:
-        answers = dict(self.places.answers)
+        answers = self.places.answers | dict.fromkeys(self.spelled, "yes")
         for question, entries in self.objects.items():
             answers[question] = "".join(f"{e.unit.key}{e.place}{e.schema}{e.declared.digest}" for e in entries)
         for unit in self.units:

@@ -17,7 +17,7 @@ from gleanline.sql.ir import HOLE, SELECTED_WHOLE, Name
 from gleanline.sql.pastes import untagged
 
 if TYPE_CHECKING:
-    from gleanline.linker.outcomes import Routines
+    from gleanline.linker.outcomes import Outcome, Routines
 
 MAX_EFFORT = 20_000  # statements
 
@@ -35,6 +35,7 @@ class Effort:
 
     statements: int = 0
     specialising: list[Entity] = field(default_factory=list)
+    specialised: dict[tuple[object, ...], Outcome] = field(default_factory=dict)  # by routine, strings and tables
 
 
 @dataclass
@@ -101,6 +102,12 @@ class Frame:
 
     def resolve(self, name: Name, kind: str = "table") -> Entity | None:
         """The object that SQL names. For a database or schema that is not known, the process's own is tried."""
+        key, resolved = (name, kind, self.connection, self.process), self.trace.resolved
+        if key not in resolved:
+            resolved[key] = self._resolve(name, kind)
+        return resolved[key]
+
+    def _resolve(self, name: Name, kind: str) -> Entity | None:
         server, database, schema, table = ("" if HOLE in part else part for part in name)
         if not table:
             return None

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from gleanline.linker.bindings import Bindings
 from gleanline.linker.groups import SYSTEM_DATABASES, Group, gather
 from gleanline.linker.nearness import resembles, shared_start, sole_best
+from gleanline.linker.reunions import reunite
 from gleanline.linker.summary import ObjectName, UnitInfo
 
 Twins = dict[tuple[str, str, str], list[tuple[str, str]]]
@@ -185,6 +186,7 @@ class _Realm:
         self._place({script: home for script in declaring if (home := self._neighbours(script, barred[script]))})
         self._vote(barred)
         self._place({s: self._neighbours(s, barred[s]) for s in scripts if s not in self._homes})
+        self._homes |= reunite(self._homes, barred) if len(set(map(self._homes.get, scripts))) > 1 else {}
 
     def _vote(self, barred: dict[Group, set[str]]) -> None:
         """Each round places the surest scripts, whose objects then count for the others."""

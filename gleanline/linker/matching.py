@@ -48,7 +48,7 @@ def _paired(frame: Frame, rows: Rows, names: list[str], label: str) -> Match:
 
 
 def mismatch(frame: Frame, given: int, wanted: int, label: str) -> None:
-    if not frame.partial:
+    if not (frame.partial or (frame.process.id, frame.line) in frame.trace.partly_known):
         reason = f"{given} columns are given where {label} takes {wanted}"
         frame.gap("column-count-mismatch", reason, "Correct the SQL, or harvest the current definitions.")
 

@@ -14,6 +14,8 @@ def notes_on(catalog: Catalog, entity: Entity, kind: str) -> list[Entity]:
     if entity.place.connection.system != "sql":
         return []
     notes = _ask(catalog, object_question(entity.place.id, kind, entity.name.casefold()))
+    if not notes:
+        return []
     schemas = ("", "*", entity.schema.casefold())
     return [note for note in notes if note.schema.partition("|")[0].casefold() in schemas]
 
@@ -68,5 +70,7 @@ def _rank(entity: Entity) -> int:
 
 
 def _ask(catalog: Catalog, question: str) -> list[Entity]:
-    entries = sorted(catalog.ask(question), key=lambda entry: (entry.unit.key, entry.position))
+    entries = catalog.ask(question)
+    if entries[1:]:
+        entries = sorted(entries, key=lambda entry: (entry.unit.key, entry.position))
     return [catalog.declared(entry.unit, entry.position) for entry in entries]

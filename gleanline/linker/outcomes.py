@@ -16,7 +16,7 @@ from gleanline.linker.mishaps import Contained
 from gleanline.linker.queries import Scope
 from gleanline.linker.state import State
 from gleanline.linker.statements import execute
-from gleanline.linker.trace import Trace
+from gleanline.linker.trace import Trace, Written
 from gleanline.linker.values import EMPTY, NOTHING, Rows, Value, either
 from gleanline.sql import ir
 
@@ -34,6 +34,7 @@ class Outcome:
     results: list[Answer] = field(default_factory=list)
     returned: Value = NOTHING
     exhausted: bool = False  # whether it reached the limit on effort
+    novel: list[Written] | None = None  # what of its writes a caller adopts, once one has asked
     asked: set[str] = field(default_factory=set)
 
     def size(self) -> int:

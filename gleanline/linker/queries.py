@@ -29,14 +29,11 @@ from gleanline.linker.values import (
     table_nodes,
 )
 from gleanline.sql import ir
+from gleanline.sql.system import names_method
 from gleanline.sql.texts import UNKNOWN, accumulate, across_rows, known
 
 Columns = list[tuple[str, Value]]
 _MAX_RECURSION_ROUNDS = 32
-_METHODS = frozenset(
-    """value query exist nodes modify write tostring getlevel getancestor getdescendant getreparentedvalue
-    isdescendantof astextzm asgml asbinaryzm makevalid reduce filter reorientobject envelopecenter""".split()
-)
 # In these, an item can name the alias of an earlier one.
 _LATERAL_ALIASES = frozenset({"teradata", "snowflake", "redshift", "duckdb", "databricks", "spark"})
 
@@ -283,15 +280,14 @@ class Scope(Names):
 
     def _call(self, call: ir.Call) -> Value:
         arguments = [(argument, self.expr(argument)) for argument in call.arguments]
-        *owner, method = call.parts
+        owner = call.parts[:-1]
         server, database, schema, name = ("", "", *call.parts)[-4:]
         function = None
         if not owner[0].startswith("@"):
             function = self.frame.resolve((server, database or call.database, schema, name), "function")
         if not (function and function.declaration):
-            is_method = method.casefold() in _METHODS or method.startswith("ST") or owner[0].startswith("@")
-            is_method = is_method and schema.casefold() != "dbo"
-            value = self.column(tuple(owner), sure=not is_method)
+            is_method = names_method(call.parts)
+            value = self.column(owner, sure=not is_method)
             if value is not None or is_method:
                 return mix([value or NOTHING, *(value for _, value in arguments)])
         return scalar_function(self.frame, function, arguments)

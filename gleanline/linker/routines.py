@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from gleanline.linker.adoption import adopt
 from gleanline.linker.arguments import (
     Bindings,
     bind,
@@ -16,11 +17,11 @@ from gleanline.linker.arguments import (
 from gleanline.linker.catalog import Entity
 from gleanline.linker.frame import MAX_EFFORT, Answer, Frame
 from gleanline.linker.state import State
-from gleanline.linker.trace import Written
 from gleanline.linker.values import GUESS, NOTHING, UNLISTED, Rows, Value, either, mix, stack
 from gleanline.sql import ir
 from gleanline.sql.computing import NULL
 from gleanline.sql.system import is_system
+from gleanline.sql.texts import without_tags
 
 if TYPE_CHECKING:
     from gleanline.linker.outcomes import Outcome
@@ -95,7 +96,7 @@ def call_procedure(frame: Frame, call: ir.Execute, values: list[Value]) -> tuple
         if name.startswith("##") or (name in frame.state.tables and name in general.trace.needs_tables):
             frame.state.tables[name] = substitute_rows(rows, bindings)
     _share_cursors(frame, outcome, {key: argument.output for key, (argument, _) in passed.items()}, bindings)
-    _adopt(frame, procedure, outcome, general, bindings)
+    adopt(frame, procedure.label, outcome, general, bindings)
     outputs = [(a.output, outcome.state.variables.get(key, NOTHING)) for key, (a, _) in passed.items() if a.output]
     answers = [Answer(substitute_rows(r, bindings).through(procedure.label), first) for r, first in outcome.results]
     return _fewer(answers), substitute_rows(Rows([*outputs, (call.status, outcome.returned)]), bindings)
@@ -149,6 +150,23 @@ def _specialise(frame: Frame, procedure: Entity, general: Outcome, given: dict[s
     has_texts = any(_can_name(text) for value in needed.values() for text in value.texts)
     if procedure in within or (needs.needs_tables.isdisjoint(tables) and not has_texts):
         return None
+    needed = {name: Value({}, texts=without_tags(value.texts)) for name, value in needed.items()}
+    key = procedure, *tables.items(), *_alike(needed)
+    if key not in frame.effort.specialised and (
+        outcome := _follow_again(frame, procedure, general, State(needed, tables))
+    ):
+        frame.effort.specialised[key] = outcome
+    return frame.effort.specialised.get(key)
+
+
+def _alike(arguments: dict[str, Value]) -> list[object]:
+    """Equal for calls that pass the same strings. How those were chosen matters only where several have a choice."""
+    paired = sum(len(value.texts) > 1 for value in arguments.values()) > 1
+    return [(name, *(value.texts.items() if paired else value.texts)) for name, value in arguments.items()]
+
+
+def _follow_again(frame: Frame, procedure: Entity, general: Outcome, state: State) -> Outcome | None:
+    within = frame.effort.specialising
     if len(within) >= _MAX_SPECIALISED_DEPTH:
         frame.gap("too-complex", f"strings and temporary tables are followed {_MAX_SPECIALISED_DEPTH} calls deep")
         return None
@@ -159,7 +177,7 @@ def _specialise(frame: Frame, procedure: Entity, general: Outcome, given: dict[s
     within.append(procedure)
     frame.effort.statements += withheld
     try:
-        outcome = frame.routines.follow(procedure, State(needed, tables), frame.effort)
+        outcome = frame.routines.follow(procedure, state, frame.effort)
         frame.can_repeat()  # leaves the gap, if this call was cut short
         return outcome
     finally:
@@ -192,34 +210,3 @@ def _enter(frame: Frame, routine: Entity) -> bool:
     if routine.declaration is None:
         frame.gap("undeclared-routine", f"the code of {routine.label} was not harvested", "Harvest its database.")
     return routine.declaration is not None
-
-
-def _adopt(frame: Frame, procedure: Entity, outcome: Outcome, general: Outcome, bindings: Bindings) -> None:
-    """Record the flows that exist only because of this call. The procedure records the rest itself."""
-    known: dict[int, set[int]] = {}
-    if outcome is not general:
-        for write in general.trace.writes:
-            for column, value in write.columns.items():
-                known.setdefault(column, set()).update(node for node in value.nodes() | write.filters if node > 0)
-        frame.trace.keep_nodes(outcome.trace)
-        for _, node, access in (key for key in outcome.trace.uses if key not in general.trace.uses):
-            frame.use(node, access)
-
-    def news(value: Value, column: int) -> Value:
-        if outcome is general:
-            return substitute(value, bindings, only=True)
-        had = known.get(column, set())
-        sources = {node: route for node, route in value.sources.items() if node not in had}
-        return substitute(Value(sources, value.filters - had), bindings)
-
-    adopted: dict[tuple[object, ...], Written] = {}
-    for write in outcome.trace.writes:
-        columns = {column: news(value, column).through(procedure.label) for column, value in write.columns.items()}
-        filters = news(Value({}, write.filters), next(iter(columns), 0)).filters
-        if filters or any(value.sources or value.filters for value in columns.values()):
-            key = write.target, write.whole, *columns
-            if earlier := adopted.get(key):  # one write for each shape, or they would double with each level of calls
-                columns = {column: mix([earlier.columns[column], value]) for column, value in columns.items()}
-                filters |= earlier.filters
-            adopted[key] = Written(frame.process.id, write.target, columns, filters, write.whole, frame.location)
-    frame.trace.writes += adopted.values()

@@ -9,7 +9,6 @@ from sqlglot.parser import Parser
 from sqlglot.tokenizer_core import Token
 
 from gleanline.sql import ir, rewrites
-from gleanline.sql.boundaries import mark_names
 from gleanline.sql.markers import settle_markers
 from gleanline.sql.names import qualify
 from gleanline.sql.queries import ROWSET, QueryLowering
@@ -46,7 +45,6 @@ class Batch:
         """`place` gives the line in the file of a line in the batch."""
         self._sql, self._place, self.cursors = sql, place, {}
         tokens, words = settle_markers(tokens)
-        mark_names(words)
         return Reader(tokens, words, 0, len(tokens))
 
     def close(self) -> None:

@@ -1,6 +1,6 @@
 """Finds where a statement ends, in SQL that need not have semicolons."""
 
-from gleanline.sql.tokens import QUOTED, STRING
+from gleanline.sql.tokens import STRING
 
 STARTERS = frozenset(
     """ALTER BACKUP BEGIN BREAK BULK CHECKPOINT CLOSE COMMIT CONTINUE CREATE DBCC DEALLOCATE DECLARE DELETE
@@ -8,7 +8,6 @@ STARTERS = frozenset(
     RETURN REVERT REVOKE ROLLBACK SAVE SELECT SET SHUTDOWN THROW TRUNCATE UPDATE USE WAITFOR WHILE WITH""".split()
 )
 _NOTABLE = STARTERS | {"(", ")", ";", "CASE", "END", "ELSE", "VALUES", ":", "ADD"}
-_BEFORE_NAMES = frozenset(". , ( = + SELECT SET FROM JOIN INTO INSERT UPDATE WHERE AND OR BY".split())
 _DML = frozenset({"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"})
 _DROPPABLE = frozenset(
     """TABLE VIEW PROC PROCEDURE FUNCTION TRIGGER INDEX SCHEMA DATABASE TYPE SYNONYM
@@ -31,16 +30,6 @@ _CONTINUES_AFTER = {
     "ALTER": frozenset({"OR"}),
     "WITH": frozenset({"FOR", "AS"}),
 }
-
-
-def mark_names(words: list[str]) -> None:
-    """OUTPUT and THROW are not reserved. Where one names a column or a table, its word becomes that of any name."""
-    for word in ("OUTPUT", "THROW"):
-        at = 0
-        for _ in range(words.count(word)):
-            at = words.index(word, at) + 1
-            if at > 1 and words[at - 2] in _BEFORE_NAMES:
-                words[at - 1] = QUOTED
 
 
 def statement_end(words: list[str], start: int, limit: int, condition: bool = False, unclosed: int = -1) -> int:

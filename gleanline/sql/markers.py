@@ -3,9 +3,12 @@
 from sqlglot.tokenizer_core import Token, TokenType
 
 from gleanline.sql.ir import HOLE
-from gleanline.sql.tokens import NUMBER, classify, respelled
+from gleanline.sql.tokens import NUMBER, QUOTED, classify, respelled
 
 _MARKS = frozenset({"?", ":", "@", "$", HOLE.upper()})
+_UNRESERVED = frozenset({"OUTPUT", "THROW"})
+_WATCHED = _MARKS | _UNRESERVED
+_BEFORE_NAMES = frozenset(". , ( = + SELECT SET FROM JOIN INTO INSERT UPDATE WHERE AND OR BY".split())
 _OPERANDS = frozenset(
     {TokenType.VAR, TokenType.IDENTIFIER, TokenType.STRING, TokenType.NATIONAL_STRING, TokenType.NUMBER}
 ) | {TokenType.R_PAREN}
@@ -13,10 +16,28 @@ _BETWEEN_STATEMENTS = frozenset({TokenType.SEMICOLON, TokenType.BEGIN, TokenType
 
 
 def settle_markers(tokens: list[Token]) -> tuple[list[Token], list[str]]:
-    """`?`, `:1` and `$1` become `@?0`, and `:name` becomes `@name`."""
+    """The tokens, and their words."""
     words = classify(tokens)
-    if _MARKS.isdisjoint(words):
-        return tokens, words
+    found = _WATCHED.intersection(words)
+    if found & _MARKS:
+        tokens = _respell(tokens, words)
+        words = classify(tokens)
+    for word in found & _UNRESERVED:
+        _mark_names(words, word)
+    return tokens, words
+
+
+def _mark_names(words: list[str], word: str) -> None:
+    """Where a word that is not reserved names a column or a table, it gets the word of any name."""
+    at = 0
+    for _ in range(words.count(word)):
+        at = words.index(word, at) + 1
+        if at > 1 and words[at - 2] in _BEFORE_NAMES:
+            words[at - 1] = QUOTED
+
+
+def _respell(tokens: list[Token], words: list[str]) -> list[Token]:
+    """`?`, `:1` and `$1` become `@?0`, and `:name` becomes `@name`."""
     kept: list[Token] = []
     count, taken = 0, -1
     for at, (token, word) in enumerate(zip(tokens, words, strict=True)):
@@ -36,7 +57,7 @@ def settle_markers(tokens: list[Token]) -> tuple[list[Token], list[str]]:
             kept[-1].start = token.start
         else:
             kept.append(token)
-    return kept, classify(kept)
+    return kept
 
 
 def _is_prefix(tokens: list[Token], at: int) -> bool:
@@ -48,6 +69,6 @@ def _is_prefix(tokens: list[Token], at: int) -> bool:
 
 def _is_clause(tokens: list[Token], words: list[str], at: int) -> bool:
     """Whether unknown text stands where no name can: it is then a further clause, or a statement of its own."""
-    if words[at + 1 : at + 2] == ["."]:
+    if words[at + 1 : at + 2] == ["."] or (at and words[at - 1] in ("TO", "TRANSFER", "BULK")):
         return False
     return not at or tokens[at - 1].token_type in _OPERANDS or tokens[at - 1].token_type in _BETWEEN_STATEMENTS

@@ -14,7 +14,7 @@ _PLAIN, _CONVERTED, _FIRST_DIGIT, _BASE = "\ue000", "\ue001", 0xE002, 6000
 _TAGGED = re.compile(f"{HOLE}([\ue000-\uf8ff]+)")
 _MAX_COLUMNS = 24
 _CLAUSE = r"\b(?:SELECT|SET|VALUES|EXEC|EXECUTE|FROM|JOIN|WHERE|INTO|INSERT|UPDATE|DELETE|MERGE|BY|HAVING|IF)\b"
-_PIECE = re.compile(rf"--.*|/\*(?s:.*?)\*/|\[[^\]]*\]|(?:'[^']*')+|[()]|{_TAGGED.pattern}|{_CLAUSE}", re.IGNORECASE)
+_PIECE = re.compile(rf"--.*|/\*(?s:.*?)\*/|\[[^\]]*\]|(?:'[^']*')+|[()]|{_TAGGED.pattern}|(?i:{_CLAUSE})")
 _GIVING = frozenset({"SELECT", "SET", "VALUES", "EXEC", "EXECUTE"})
 _AT_OPERAND = re.compile(r"(?:[=<>(,+*/%-]|\b(?:SELECT|DISTINCT|WHEN|THEN|ELSE))\s*N?\Z", re.IGNORECASE)
 _AFTER_OPERATOR = re.compile(r"[=<>+/-]\s*\Z")
@@ -60,10 +60,12 @@ def name_pasted(sql: str) -> tuple[str, dict[str, set[str]]]:
 
     def settle(match: re.Match[str]) -> str:
         piece = match[0]
+        if piece[0] == "[":
+            return untagged(piece)
         if HOLE not in piece:
             _follow_clauses(clauses, piece.upper())
         elif piece[0] == "'" and _HOLDS_SQL.search(piece):  # its own turn comes when it is run
-            return piece
+            return piece if name_pasted(piece[1:-1].replace("''", "'"))[1] else untagged(piece)
         elif clauses[-1] in _GIVING and _is_value(match, clauses[-1]):
             name = variable(_TAGGED.findall(piece))
             return name if match[1] else f"{untagged(piece)} + {name}"

@@ -17,6 +17,7 @@ from gleanline.sql.expressions import (
     name_of,
 )
 from gleanline.sql.spans import ItemSpans
+from gleanline.sql.system import names_method
 from gleanline.sql.templates import Templates
 from gleanline.sql.tokens import Unreadable
 
@@ -68,6 +69,9 @@ class QueryLowering:
     def consume(self, tree: Tree) -> ir.Query:
         """Lower a whole statement, and undo its cycles: collecting them would take a third of the time."""
         query = self.query(tree)
+        for term in self._expressions.nested.values():
+            if type(term) is ir.Call and not names_method(term.parts):
+                self._batch.mention(list(term.parts))
         for node in tree.dfs():
             node.parent = None
         del self._expressions

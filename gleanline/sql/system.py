@@ -1,4 +1,4 @@
-"""SQL Server's own procedures: which they are, and which run SQL that they are given as a string."""
+"""SQL Server's own routines: which they are, and which run SQL that they are given as a string."""
 
 from gleanline.sql import ir
 
@@ -21,6 +21,16 @@ _SYSTEM_PREFIXES = tuple(
     agent_datetime fn_builtin_permissions fn_dblog fn_get_audit_file fn_helpcollations fn_hadr_ fn_listextendedproperty
     fn_my_permissions fn_serversharedd fn_sqlvarbasetostr fn_trace_ fn_varbintohex fn_virtualfilestats fn_xe_""".split()
 )
+_METHODS = frozenset(
+    """value query exist nodes modify write tostring getlevel getancestor getdescendant getreparentedvalue
+    isdescendantof astextzm asgml asbinaryzm makevalid reduce filter reorientobject envelopecenter""".split()
+)
+
+
+def names_method(parts: tuple[str, ...]) -> bool:
+    """Whether a call such as `a.b(...)` looks like that of a built-in type's method, and not of a user's function."""
+    is_built_in = parts[-1].casefold() in _METHODS or parts[-1].startswith("ST") or parts[0].startswith("@")
+    return is_built_in and parts[-2].casefold() != "dbo"
 
 
 def is_system(database: str, schema: str, name: str) -> bool:

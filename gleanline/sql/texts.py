@@ -27,14 +27,19 @@ def known(text: str) -> Texts:
 
 
 def one_of(options: Sequence[Texts], point: object = None) -> Texts:
-    """Give the same `point` for values that are chosen together, such as the columns of one row."""
+    """Give the same `point` for values that are chosen together, such as the columns of one row.
+
+    A tuple is a condition, which the strings may have met before.
+    """
     if all(texts is options[0] for texts in options):
         return options[0] if options else UNKNOWN
     point = point or object()
-    chosen = ((text, choices | {(point, at)}) for at, texts in enumerate(options) for text, choices in texts.items())
-    if isinstance(point, tuple):  # a condition, which may have been tested before
-        return _collect((text, choices) for text, choices in chosen if _agree(choices))
-    return _collect(chosen)
+    pairs: list[tuple[str, Choices]] = []
+    for at, texts in enumerate(options):
+        here = frozenset({(point, at)})
+        opposed = [(point, other) for other in range(len(options)) if other != at] if type(point) is tuple else ()
+        pairs += [(text, choices | here) for text, choices in texts.items() if choices.isdisjoint(opposed)]
+    return _collect(pairs)
 
 
 def fold(text: Text | None, look_up: LookUp) -> Texts:
@@ -45,6 +50,10 @@ def fold(text: Text | None, look_up: LookUp) -> Texts:
     ['FROM [Sales]']
     """
     return Folding(look_up).fold(text)
+
+
+def without_tags(texts: Texts) -> Texts:
+    return _collect([(untagged(text), choices) for text, choices in texts.items()])
 
 
 def names_in(text: Text) -> list[tuple[str, ...]]:
@@ -143,8 +152,10 @@ def _join(operation: str, parts: list[Texts]) -> Texts:
     return folded
 
 
-def _agree(choices: Choices) -> bool:
-    return len(dict(choices)) == len(choices)
+def _opposed(choices: Choices, others: Choices) -> set[tuple[object, int]]:
+    """Those of the others that went another way at one of these points."""
+    ways = dict(choices)
+    return {(point, way) for point, way in others if ways.get(point, way) != way}
 
 
 def _join_certain(parts: list[Texts], join: Callable[[str, str], str]) -> list[Texts]:
@@ -191,9 +202,15 @@ def _slice(whole: str, bounds: str) -> str:
 
 def _combine(left: Texts, right: Texts, join: Callable[[str, str], str]) -> Texts:
     if len(right) == 1 and not (only := next(iter(right.items())))[1]:
-        return _collect((join(first, only[0]), choices) for first, choices in left.items())
-    pairs = ((first, second, a | b) for first, a in left.items() for second, b in right.items())
-    return _collect((join(first, second), both) for first, second, both in pairs if _agree(both))
+        return _collect([(join(first, only[0]), choices) for first, choices in left.items()])
+    made = _FREE.union(*left.values())
+    rights = [(second, theirs, _opposed(theirs, made)) for second, theirs in right.items()]
+    return _collect(
+        (join(first, second), ours | theirs)
+        for first, ours in left.items()
+        for second, theirs, opposed in rights
+        if opposed.isdisjoint(ours)
+    )
 
 
 def _collect(options: Iterable[tuple[str, Choices]]) -> Texts:

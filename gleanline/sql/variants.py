@@ -15,6 +15,7 @@ _TOUCHES = re.compile(rf"{HOLE}(?<=[a-zA-Z0-9]{HOLE})(?=\s|\Z)")
 _TOUCHED = re.compile(rf"(?<=[\s=])([a-zA-Z0-9]++){HOLE}(?=\s|\Z)")
 _UPKEEP = re.compile(r"(?i)\b(?:INDEX|STATISTICS|DBCC|GRANT|DENY|REVOKE|BACKUP|CONSTRAINT|ROLE|PARTITION|KILL|DROP)\s")
 _MAY_DO_MORE = re.compile(rf"(?i)(?:CREATE|ALTER)\s+(?:OR|VIEW|PROC|FUNC|TRIG|SYNO)|(?:\A|[;\n]|BEGIN|END)\s*+{HOLE}")
+_NAME = rf"(?:{HOLE}|[a-zA-Z#\[][\w.\[\]]*)"
 _FEW = 3
 
 
@@ -53,6 +54,8 @@ def worth_tracing(texts: Iterable[str]) -> list[str]:
         shape = outline(text).replace("NULL", HOLE)  # what is not known may be NULL too
         if shape not in distinct or text.count(HOLE) >= distinct[shape].count(HOLE):
             distinct[shape] = text
+    if len(distinct) > 1:
+        distinct = _without_vaguer(distinct)
     if len(distinct) <= _FEW:
         return list(distinct.values())
     if HOLE in distinct and len(listed) >= MAX_TEXTS - 1:
@@ -63,6 +66,28 @@ def worth_tracing(texts: Iterable[str]) -> list[str]:
         if text == HOLE or not any(_is_within(words, longer) for longer in kept.values()):
             kept[text] = words
     return list(kept)
+
+
+def _without_vaguer(distinct: dict[str, str]) -> dict[str, str]:
+    """A string goes that differs from another only in not knowing some of its names."""
+    words = {shape: shape.split() for shape in distinct}
+    return {
+        shape: text
+        for shape, text in distinct.items()
+        if HOLE not in shape or not any(_is_vaguer(words[shape], other) for other in words.values())
+    }
+
+
+def _is_vaguer(words: list[str], others: list[str]) -> bool:
+    if len(words) != len(others) or words == others:
+        return False
+    return all(word == other or _stands_for(word, other) for word, other in zip(words, others, strict=True))
+
+
+def _stands_for(word: str, other: str) -> bool:
+    if HOLE not in word or "'" in word:
+        return False
+    return re.fullmatch(_NAME.join(map(re.escape, word.split(HOLE, _FEW))), other) is not None
 
 
 def _covering(distinct: dict[str, str]) -> list[str]:

@@ -200,3 +200,15 @@ GO
 ALTER PROC mart.P AS INSERT mart.Out (a) SELECT city FROM stg.Depot
 GO 2
 -- value Out.a <- Depot.city
+
+-- case: PREDICT
+INSERT mart.Two SELECT p.score, p.city FROM PREDICT(MODEL = @m, DATA = crm.stg.Depot AS d) WITH (score float) AS p
+-- value Two.x <- crm.Depot.code, crm.Depot.city
+-- value Two.y <- crm.Depot.city
+
+-- case: a bare name stays in dbo if other SQL shows a table there
+INSERT stg.Depot (city) SELECT town FROM Depot
+-- file: other.sql
+DELETE dbo.Depot
+-- value Depot.city <- Depot.town
+-- impact dbo.Depot.town -> Depot.city

@@ -237,3 +237,8 @@ INSERT mart.Two SELECT k, v FROM stg.Parcel UNPIVOT (v FOR k IN (' + @cols + N')
 DECLARE @t sysname = ISNULL(NULLIF(TRIM(' Depot '), ''), 'Courier')
 EXEC ('INSERT mart.Out (a) SELECT city FROM [stg].[' + @t + ']')
 -- value Out.a <- Depot.city
+
+-- case: a switch to a table that is not known
+DECLARE @t sysname = APP_NAME()
+EXEC ('ALTER TABLE mart.Two SWITCH PARTITION 1 TO ' + @t + ' PARTITION 1')
+-- gaps: dynamic-sql
