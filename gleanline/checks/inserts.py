@@ -11,6 +11,7 @@ from gleanline.checks.findings import BREAKING, WARNING, Finding, label, titled
 from gleanline.checks.locations import split_location
 from gleanline.records import DECLARED, VALUE, Edge
 from gleanline.repository.snapshot import Node, Snapshot
+from gleanline.repository.vocabulary import FILLED_BY_TABLE
 from gleanline.sql import ir
 
 
@@ -119,7 +120,7 @@ def _is_writable(column: Node) -> bool:
 
 def _required(column: Node) -> bool:
     attributes = column.attributes
-    automatic = "filled" in attributes or attributes.get("type") in ("rowversion", "timestamp")
+    automatic = attributes.get("filled") in FILLED_BY_TABLE or attributes.get("type") in ("rowversion", "timestamp")
     return _is_writable(column) and attributes.get("nullable") == "no" and not automatic
 
 

@@ -13,6 +13,7 @@ from gleanline.generation.plans import Delivery, Flow, Options, Pipe, quoted
 from gleanline.generation.specifications import Mapping, RefusalError
 from gleanline.harvesters.ssis.pipelines import sql_type
 from gleanline.repository.snapshot import Node
+from gleanline.repository.vocabulary import FILLED_BY_TABLE
 
 _BARE_DATE = re.compile(r"\d{1,4}([-/])\d\d?\1\d{1,4}")
 _BARE_NUMBER = re.compile(r"-?[\d.]+")
@@ -55,7 +56,7 @@ class FlowBuilder:
         try:
             pipe = self._compute(text, {}, target)
         except RefusalError as error:
-            if target.attributes.get("filled"):
+            if target.attributes.get("filled") in FILLED_BY_TABLE:
                 return
             raise RefusalError(f"{error} A constant text needs quotes.") from None
         self.flow.deliveries.append(Delivery(pipe, target.column, kind or pipe.type))

@@ -10,6 +10,7 @@ from gleanline.generation.plans import Flow, Link, Options, Package, Table, obje
 from gleanline.generation.specifications import Mapping, RefusalError, table_of
 from gleanline.records import VALUE
 from gleanline.repository.snapshot import Node, Snapshot
+from gleanline.repository.vocabulary import FILLED_BY_TABLE
 
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -168,7 +169,8 @@ def _shared_columns(source: Table, target: Table) -> set[str]:
 
 
 def _is_required(column: Node) -> bool:
-    return column.properties.get("nullable") == "no" and not (column.properties.get("filled") or is_computed(column))
+    automatic = column.properties.get("filled") in FILLED_BY_TABLE or is_computed(column)
+    return column.properties.get("nullable") == "no" and not automatic
 
 
 def _setting(key: str, value: str) -> str:

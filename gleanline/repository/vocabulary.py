@@ -21,6 +21,8 @@ FLOWS = (VALUE, FILTER)
 USES = ("reads", "writes", "calls")
 RESERVED = frozenset({PLACE, ROWSET, REJECTS, "expects", "column", "flows_to", "filters", "contains", *FLOWS, *USES})
 PLUMBING = "plumbing"
+# The attribute `filled` says how a column with no source gets its value. With these, its table gives it one.
+FILLED_BY_TABLE = ("default", "identity")
 
 
 def type_name(written: str) -> str:

@@ -1,6 +1,7 @@
 """Changes to the example estate, which runs from tables through packages to a cube, a model and reports."""
 
 from tests.checks.checkout import found
+from tests.ssis.packages import database, destination, flow, package, table, transform
 
 
 def test_nothing_changed_and_nothing_is_broken(example):
@@ -96,3 +97,16 @@ def test_sensitive_data_reaches_a_report(example):
     settings = (example.folder / "gleanline.toml").read_text()
     assert found(example.configure(f'{settings}\n[check.allowed]\nreport = "General"').inspect()) == leaks
     assert example.configure(f'{settings}\n[check.allowed]\nreport = "Confidential"').check() == []
+
+
+def test_a_column_that_one_package_stamps_is_still_required_of_another_writer(repo):
+    audit = transform("Audit", "Lineage", "Orders", outputs={"At": {"LineageItemSelected": 4}})
+    copy = flow("Copy", table("Orders", "Id"), audit, destination("Out", "Audit", {"Audit.At": "At"}))
+    repo.commit(
+        {
+            "Load.dtsx": package(database("Shop"), database("Dw"), copy),
+            "out.sql": "USE Dw\nGO\nCREATE TABLE dbo.Out (Id int, At datetime NULL)",
+            "seed.sql": "USE Dw\nGO\nCREATE PROCEDURE dbo.Seed AS INSERT dbo.Out (Id) VALUES (0)",
+        }
+    )
+    assert found(repo.edit("out.sql", "datetime NULL", "datetime NOT NULL").check()) == {"not-null Seed"}
