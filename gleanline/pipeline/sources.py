@@ -144,7 +144,7 @@ def _root(path: Path) -> Path:
             names = os.listdir(folder)
         except OSError:
             break
-        if any(_is_project(name) for name in names if "." in name):
+        if any(_is_project(name) and (folder / name).is_file() for name in names if "." in name):
             return folder
         if ".git" in names or folder == Path.home():
             break

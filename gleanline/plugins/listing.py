@@ -8,7 +8,7 @@ import time
 import unicodedata
 from collections.abc import Iterable, Sequence
 from fnmatch import translate
-from hashlib import blake2b
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -201,4 +201,4 @@ def _folded(path: str) -> str:
 
 
 def digest(data: bytes) -> str:
-    return blake2b(data, digest_size=12).hexdigest()
+    return sha256(data).hexdigest()[:24]  # most processors do this one in hardware

@@ -99,7 +99,7 @@ def _labels(snapshot: Snapshot, nodes: dict[int, Node], settings: CurationSettin
         known |= level
     own = {key: label for key, node in known.items() if (label := _own_label(node, settings))}
     labels = {}
-    for key, node in nodes.items():
+    for key, node in nodes.items() if own else ():
         found: list[_Label] = []
         holder = known.get(key)
         while holder and not (found and found[-1].ceiling >= 0):
