@@ -1,6 +1,7 @@
 """Whole commands on a small and a large estate: `python -m benchmarks.commands [SMALL LARGE]`, in files."""
 
 import os
+import shlex
 import shutil
 import sys
 import tempfile
@@ -8,6 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -16,6 +18,18 @@ from benchmarks.estates import write_estate
 from benchmarks.harness import gleanline, python, report, timed
 
 STAT_ALL = "import os, sqlalchemy\nfor top, _, files in os.walk('estate'):\n for f in files: os.stat(f'{top}/{f}')"
+
+# The first group's cost should follow its answer, and the second group's the estate.
+SMALL_ANSWERS = (
+    "show dbo.Area1.Id",
+    "search Area17",
+    "annotate dbo.Area1.Id owner=Finance",
+    "history dbo.Area1.Id",
+    "diff",
+    "gaps",
+    "check --what-if 'ALTER TABLE dw.Area1 DROP COLUMN Id'",
+)
+WHOLE_ESTATE = ("objects", "hubs", "export mappings -o out.csv", "report inventory -o out.html", "check")
 
 
 @contextmanager
@@ -70,6 +84,15 @@ def measure(folder: Path, files: int) -> tuple[float, float]:
     return first, downstream
 
 
+def other_commands(small: Path, large: Path) -> None:
+    print()
+    for command in (*SMALL_ANSWERS, *WHOLE_ESTATE):
+        repeats = 3 if command in SMALL_ANSWERS else 1
+        words = shlex.split(command)
+        times = [timed(partial(gleanline, folder, *words, ok=(0, 1)), repeats).wall for folder in (large, small)]
+        report(f"{command}, large / small", *times)
+
+
 def main(small: int = 1000, large: int = 10_000) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary, "small")
@@ -84,6 +107,7 @@ def main(small: int = 1000, large: int = 10_000) -> None:
             large_cold, large_query = measure(Path(temporary, "large"), large)
             report("cold, large / small", large_cold, small_cold, at_most=1.1 * large / small)
             report("small impact, large / small", large_query, small_query, at_most=1.3)
+            other_commands(folder, Path(temporary, "large"))
 
 
 if __name__ == "__main__":
