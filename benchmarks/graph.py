@@ -128,12 +128,12 @@ def main(flows: int = 1_000_000) -> None:
             merged, full = measure(server, folder, merge_everything), measure(server, folder, loader.load)
             assert full.gained == merged.gained, "the two ways gave different graphs"
             changes = []
-            for area in range(1, 4):
+            for area in range(1, 6):
                 change_package(folder, area)
                 changes.append(measure(server, folder, loader.load).wall)
     report("MERGE / full load, seconds", merged.wall, full.wall, at_least=2)
     report("MERGE / full load, CPU seconds", merged.cpu, full.cpu)
-    report("one package (median of 3) / full load, %", 100 * sorted(changes)[1], full.wall, at_most=2)
+    report("one package (median of 5) / full load, %", 100 * sorted(changes)[2], full.wall, at_most=2)
     print(f"The benchmark took {(time.monotonic() - began) / 60:.1f} minutes.")
 
 
