@@ -8,14 +8,29 @@ import gleanline
 ROOT = Path(gleanline.__file__).parent
 ONLY_IMPORTER = {"sqlglot": "sql", "alembic": "repository", "neo4j": "graph", "dagster": "orchestration"}
 ONLY_IMPORTER |= {"fastapi": "viewer", "typer": "cli"}
-BASE = {"errors", "identity", "records"}
-MAY_IMPORT = {
-    "harvesters": {"plugins"},
-    "sql": {"plugins"},
-    "plugins": BASE | {"sql"},
-    "linker": BASE | {"plugins", "sql", "settings"},
-    "repository": BASE | {"plugins", "sql", "settings"},
-}
+# Each may import those on its own line and on the lines before it.
+LAYERS = [
+    {"__init__", "__version__", "errors", "identity", "records"},
+    {"plugins", "sql"},
+    {"harvesters"},
+    {"settings"},
+    {"linker"},
+    {"repository"},
+    {"pipeline"},
+    {"curation"},
+    {"interchange"},
+    {"checks"},
+    {"generation"},
+    {"graph"},
+    {"operations", "presentation"},
+    {"api"},
+    {"viewer"},
+    {"orchestration"},
+    {"cli"},
+    {"__main__"},
+]
+ONLY = {"harvesters": {"plugins"}, "sql": {"plugins"}}
+NEVER = {"settings": {"harvesters"}, "linker": {"harvesters"}, "repository": {"harvesters", "linker"}}
 # The conformance suite harvests for real.
 EXEMPT = {ROOT / "plugins/testing.py"}
 
@@ -35,6 +50,11 @@ def test_each_heavy_library_has_one_importer():
     assert [(file, library) for file, library in found if file.parts[0] != ONLY_IMPORTER[library]] == []
 
 
+def may_import(package):
+    position = next(at for at, layer in enumerate(LAYERS) if package in layer)
+    return {package, *ONLY.get(package, set().union(*LAYERS[: position + 1]) - NEVER.get(package, set()))}
+
+
 def test_a_layer_imports_only_those_below_it():
-    inner = [(file, file.parts[0], name[1]) for file, name in imports() if name[0] == "gleanline"]
-    assert [(f, used) for f, own, used in inner if own in MAY_IMPORT and used not in {own, *MAY_IMPORT[own]}] == []
+    inner = [(file, name[1]) for file, name in imports() if name[0] == "gleanline"]
+    assert [(file, used) for file, used in inner if used not in may_import(file.parts[0].removesuffix(".py"))] == []

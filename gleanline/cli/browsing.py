@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from gleanline.cli.app import AsOf, Format, FormatOption, Name, app, snapshot_at
-from gleanline.cli.output import note, print_rows, printable
+from gleanline.cli.output import note, print_rows
+from gleanline.presentation.text import printable
 from gleanline.records import to_json
 from gleanline.repository import names
 from gleanline.repository.snapshot import NAME_COLUMNS, Node

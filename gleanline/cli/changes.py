@@ -7,8 +7,9 @@ import typer
 
 from gleanline.cli.app import AsOf, Format, FormatOption, Name, app, opened, snapshot_at
 from gleanline.cli.curating import Author
-from gleanline.cli.output import counted, print_rows, printable
+from gleanline.cli.output import print_rows
 from gleanline.errors import UsageError
+from gleanline.presentation.text import counted, printable
 from gleanline.repository.snapshot import NAME_COLUMNS, Snapshot
 
 if TYPE_CHECKING:

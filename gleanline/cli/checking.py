@@ -9,8 +9,9 @@ import typer
 
 from gleanline.cli.app import Format, app
 from gleanline.cli.harvesting import progress_bars
-from gleanline.cli.output import counted, note, print_rows, printable
+from gleanline.cli.output import note, print_rows
 from gleanline.errors import UsageError
+from gleanline.presentation.text import counted, printable
 from gleanline.settings import Workspace
 
 if TYPE_CHECKING:

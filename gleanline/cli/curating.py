@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gleanline.cli.app import Name, app, opened
-from gleanline.cli.output import counted, printable
 from gleanline.errors import UsageError
+from gleanline.presentation.text import counted, printable
 
 if TYPE_CHECKING:
     from gleanline.repository.editing import Editor

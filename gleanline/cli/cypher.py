@@ -9,11 +9,12 @@ from typing import Annotated, Any
 import typer
 
 from gleanline.cli.app import Format, FormatOption, app, opened
-from gleanline.cli.output import counted, note, print_rows
+from gleanline.cli.output import note, print_rows
 from gleanline.errors import UsageError, suggest
 from gleanline.graph.library import SavedQuery, saved_queries
 from gleanline.graph.model import default_name
 from gleanline.graph.querying import Answer, Graph, open_graph, saved_parameters, saved_subjects
+from gleanline.presentation.text import counted
 from gleanline.repository.overview import overview
 from gleanline.repository.snapshot import Snapshot
 from gleanline.repository.traversal import Direction, trace

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 import typer
 
 from gleanline.cli.app import Format, FormatOption, app
-from gleanline.cli.output import counted, print_rows
+from gleanline.cli.output import print_rows
 from gleanline.errors import GleanlineError, UsageError
 from gleanline.plugins.secrets import redact
+from gleanline.presentation.text import counted
 from gleanline.repository.store import Repository, latest_revision
 from gleanline.settings import Settings, Workspace
 

@@ -11,9 +11,10 @@ import typer
 
 from gleanline.cli.app import AsOf, Format, app, opened, snapshot_at
 from gleanline.cli.lineage import Scripts
-from gleanline.cli.output import counted, print_rows
+from gleanline.cli.output import print_rows
 from gleanline.errors import UsageError
 from gleanline.interchange.files import replaced_file
+from gleanline.presentation.text import counted
 from gleanline.repository import exports
 
 export = typer.Typer(no_args_is_help=True, help="Write the repository's content out.")

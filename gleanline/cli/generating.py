@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from gleanline.cli.app import app, snapshot_at
-from gleanline.cli.output import counted, note, printable
+from gleanline.cli.output import note
+from gleanline.presentation.text import counted, printable
 
 generating = typer.Typer(no_args_is_help=True, help="Turn source-to-target mappings into SSIS packages.")
 app.add_typer(generating, name="generate")

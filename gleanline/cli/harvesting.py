@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gleanline.cli.app import app, opened
-from gleanline.cli.output import counted, note
+from gleanline.cli.output import note
+from gleanline.presentation.text import counted
 from gleanline.repository.overview import Overview, overview
 from gleanline.repository.store import Repository
 from gleanline.settings import Workspace

@@ -8,7 +8,8 @@ import typer
 from gleanline.cli.app import AsOf, Format, FormatOption, app, opened, snapshot_at
 from gleanline.cli.curating import Author, edit
 from gleanline.cli.exporting import Url
-from gleanline.cli.output import counted, note, print_rows
+from gleanline.cli.output import note, print_rows
+from gleanline.presentation.text import counted
 from gleanline.settings import Workspace
 
 if TYPE_CHECKING:

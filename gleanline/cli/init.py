@@ -11,8 +11,8 @@ from typing import Annotated
 import typer
 
 from gleanline.cli.app import app
-from gleanline.cli.output import counted, printable
 from gleanline.errors import UsageError
+from gleanline.presentation.text import counted, printable
 from gleanline.repository.store import Repository
 from gleanline.settings import Settings, Workspace
 

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 import typer
 
 from gleanline.cli.app import AsOf, Format, Name, app, snapshot_at
-from gleanline.cli.output import counted, note, print_rows
+from gleanline.cli.output import note, print_rows
 from gleanline.presentation.notes import omissions
+from gleanline.presentation.text import counted
 from gleanline.repository.names import resolve
 from gleanline.repository.snapshot import NAME_COLUMNS
 from gleanline.repository.traversal import Direction, Lineage, trace

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -10,28 +9,17 @@ from typing import Any
 import msgspec
 
 from gleanline.cli.app import Format
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
-_STARTS_FORMULA = frozenset("=+-@\t\r")
+from gleanline.presentation.text import cell_text, printable, spreadsheet_text
 
 
 def note(message: str) -> None:
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
-def printable(text: str) -> str:
-    """Harvested text must not move the cursor or change the terminal."""
-    return text if text.isprintable() else _CONTROL.sub(" ", text)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")
-
-
 def print_rows(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], form: Format) -> None:
     """CSV and JSON Lines are UTF-8, whatever the console is."""
     if form is Format.table:
-        _print_table([[printable(_text(row[column])) for column in columns] for row in rows], columns)
+        _print_table([[printable(cell_text(row[column])) for column in columns] for row in rows], columns)
         return
     sys.stdout.flush()
     if form is Format.jsonl:
@@ -43,21 +31,6 @@ def print_rows(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], form: 
     writer.writerow(columns)
     writer.writerows([spreadsheet_text(row[column]) for column in columns] for row in rows)
     stream.detach()
-
-
-def spreadsheet_text(value: Any) -> str:
-    """A spreadsheet would run text that starts like a formula."""
-    if not isinstance(value, str):
-        return _text(value)
-    return f"'{value}" if value[:1] in _STARTS_FORMULA else value
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, Mapping):
-        return "; ".join(f"{key}={item}" for key, item in value.items())
-    return ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
 
 
 def _print_table(rows: list[list[str]], columns: Sequence[str]) -> None:

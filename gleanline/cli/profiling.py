@@ -7,8 +7,9 @@ import typer
 
 from gleanline.cli.app import Format, FormatOption, Name, app, opened
 from gleanline.cli.importing import importing
-from gleanline.cli.output import counted, note, print_rows
+from gleanline.cli.output import note, print_rows
 from gleanline.errors import InputError, UsageError, suggest
+from gleanline.presentation.text import counted
 from gleanline.repository.names import candidates, resolve
 from gleanline.repository.snapshot import Snapshot
 from gleanline.settings import Workspace

@@ -12,8 +12,9 @@ from typer.core import TyperGroup
 
 from gleanline.cli.app import Format, FormatOption, app, opened
 from gleanline.cli.exporting import Url, export
-from gleanline.cli.output import counted, note, print_rows
+from gleanline.cli.output import note, print_rows
 from gleanline.errors import UsageError, suggest
+from gleanline.presentation.text import counted
 from gleanline.repository.names import candidates, resolve
 from gleanline.repository.snapshot import NAME_COLUMNS, Node, Snapshot
 from gleanline.settings import Workspace

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from gleanline.identity import family
-from gleanline.pipeline.excerpts import excerpt
 from gleanline.presentation import sections
 from gleanline.presentation.flows import Flow, flow, into
 from gleanline.presentation.items import Gap, Item, gap_items, holder, item
 from gleanline.presentation.sections import Section
 from gleanline.records import REJECTS, ROWSET
+from gleanline.repository.excerpts import excerpt
 from gleanline.repository.sensitivity import explain
 from gleanline.repository.snapshot import Node, Snapshot
 from gleanline.settings import Settings

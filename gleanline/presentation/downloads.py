@@ -4,10 +4,10 @@ import csv
 import io
 from typing import Literal
 
-from gleanline.cli.output import spreadsheet_text
 from gleanline.presentation.listing import LIST_COLUMNS, list_rows, listing
 from gleanline.presentation.mermaid import mermaid
 from gleanline.presentation.reports import lineage_report
+from gleanline.presentation.text import spreadsheet_text
 from gleanline.repository.traversal import Lineage
 
 FileFormat = Literal["csv", "xlsx", "html", "mermaid"]

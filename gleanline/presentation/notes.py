@@ -1,6 +1,6 @@
 """What an answer must say about itself, in whatever form it is shown."""
 
-from gleanline.cli.output import counted
+from gleanline.presentation.text import counted
 from gleanline.repository.traversal import Lineage
 
 

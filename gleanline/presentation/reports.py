@@ -11,7 +11,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from gleanline import __version__
-from gleanline.cli.output import counted
 from gleanline.errors import UsageError
 from gleanline.presentation.changes import scans
 from gleanline.presentation.drawing import diagram
@@ -20,6 +19,7 @@ from gleanline.presentation.items import Item, declared_order, holder, item
 from gleanline.presentation.listing import listing
 from gleanline.presentation.notes import rejected_note
 from gleanline.presentation.sketch import sketch
+from gleanline.presentation.text import counted
 from gleanline.records import PLACE, ROWSET, GapRecord
 from gleanline.repository.coverage import system_order
 from gleanline.repository.sensitivity import levels

@@ -5,9 +5,9 @@ from collections import defaultdict
 from rich.console import Console
 from rich.text import Text
 
-from gleanline.cli.output import counted, printable
 from gleanline.curation.meaning import Tie, concerned
 from gleanline.presentation.notes import omissions
+from gleanline.presentation.text import counted, printable
 from gleanline.records import EXACT, FILTER, IMPLIED, ROWSET, VALUE, Edge, from_json
 from gleanline.repository.exports import process_name
 from gleanline.repository.snapshot import Node, dotted
