@@ -40,6 +40,7 @@ class Steps:
         self._sessions: dict[int, dict[str, Rows]] = {}
         self._databases: dict[facts.Ref, Rows] = {}
         self._patterns: dict[int, facts.Ref] = {}  # by the position of the step that reads them
+        self._later: dict[int, list[Rows]] = {}  # by the position of a query, the result sets after its first
 
     def rows(self, made: facts.Rows) -> Rows:
         return self._rows[made]
@@ -130,6 +131,7 @@ class Steps:
         self._sessions[place.id] = frame.state.shared()
         if step.outputs:
             return Rows([(name.replace("@?", "?"), value) for name, value in frame.state.variables.items()])
+        self._later[len(self._rows) - 1] = [answer.rows for answer in frame.results if not answer.first]
         return first_result(frame.results)
 
     def _derive(self, frame: Frame, step: facts.Derive) -> Rows:
@@ -182,7 +184,14 @@ class Steps:
         if value is None and not pick.optional:
             named = f"number {pick.column + 1}" if isinstance(pick.column, int) else pick.column
             frame.gap("unknown-column", f"the rows that it reads have no column {named}")
+            value = self._from_later(pick)
         return (value or NOTHING).filtered(NO_FILTERS if pick.rows in inputs else rows.filters)
+
+    def _from_later(self, pick: facts.Pick) -> Value:
+        """A tool takes only the first result set. A column of a later one is still what it was built on."""
+        key = str(pick.column).casefold()
+        found = [rows.index[key].filtered(rows.filters) for rows in self._later.get(pick.rows, ()) if key in rows.index]
+        return either(found).through(flags=GUESS)
 
     def _write(self, frame: Frame, step: facts.Write, rows: Rows) -> None:
         entity = frame.find(step.ref)
