@@ -9,7 +9,8 @@ from gleanline.linker.frame import Frame
 from gleanline.linker.temporaries import type_columns
 from gleanline.linker.values import DIRECT, NO_FILTERS, NOTHING, Opening, Rows, Value, either, mix
 from gleanline.sql import ir
-from gleanline.sql.texts import UNKNOWN, Texts, fold
+from gleanline.sql.folding import fold
+from gleanline.sql.texts import UNKNOWN, Texts
 
 _WORD = re.compile("[a-zA-Z]{2}")
 Bindings = dict[int, Value]

@@ -1,5 +1,6 @@
 """Finds the object that a name means, and notes each question asked on the way."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -59,6 +60,7 @@ class Catalog:
         self.load = load
         self.asked: set[str] = set()
         self._declared: dict[tuple[int, int], Entity] = {}
+        self._versions: dict[int, dict[int, list[Entity]]] = {}  # by unit and table
         self._inferred: dict[tuple[Place, str, str, str], Entity] = {}
 
     def place(self, connection: Connection, unit: UnitInfo) -> Place:
@@ -67,14 +69,17 @@ class Catalog:
         return place
 
     def declared(self, unit: UnitInfo, position: int) -> Entity:
-        entity = self._declared.get((unit.id, position))
-        if entity is None:
-            declaration = self.load(unit.id).declarations[position]
-            entity = self._entity(declaration.ref, self.place(declaration.ref.connection, unit), unit)
-            entity.declaration = declaration
-            self._declared[unit.id, position] = entity
+        entity = self._declared.get((unit.id, position)) or self._declaration(unit, position)
         self.asked.update(entity.place.questions)
         return entity
+
+    def _declaration(self, unit: UnitInfo, position: int) -> Entity:
+        if (unit.id, position) not in self._declared:
+            declaration = self.load(unit.id).declarations[position]
+            entity = self._entity(declaration.ref, self.estate.places.place(declaration.ref.connection, unit), unit)
+            entity.declaration = declaration
+            self._declared[unit.id, position] = entity
+        return self._declared[unit.id, position]
 
     def find(self, ref: Ref, unit: UnitInfo, schema: str = "", via: list[Entity] | None = None) -> Entity:
         """What a name means in a unit. `schema` is that of the module which uses it; `via` collects synonyms."""
@@ -87,6 +92,25 @@ class Catalog:
                 via.append(entity)
             ref, unit, schema = locate(found.module.target, found.ref.connection, ref.kind), entity.unit, ""
         return entity
+
+    def versions(self, table: Entity, unit: UnitInfo) -> list[Entity]:
+        """A unit's own definitions of a table, in order, if one of them differs from a winner of no better rank."""
+        if not self.estate.losers.get(unit.id):
+            return []
+        if unit.id not in self._versions:
+            self._versions[unit.id] = self._losing_tables(unit)
+        return self._versions[unit.id].get(table.id, [])
+
+    def _losing_tables(self, unit: UnitInfo) -> dict[int, list[Entity]]:
+        positions: dict[int, set[int]] = defaultdict(set)
+        declarations = self.load(unit.id).declarations
+        for position, winner in self.estate.losers.get(unit.id, {}).items():
+            own = declarations[position]
+            if winner and own.ref.kind == "table" and winner.unit.summary.rank >= unit.summary.rank:
+                if own.shape or unit.summary.declared[position].content != winner.declared.content:
+                    node = object_id(winner.place, "table", winner.schema, own.ref.name)
+                    positions[node] |= {position, winner.position} if winner.unit is unit else {position}
+        return {node: [self._declaration(unit, at) for at in sorted(found)] for node, found in positions.items()}
 
     def members(self, ref: Ref, unit: UnitInfo) -> list[Entity]:
         """Every declared object of a reference's kind in its database."""

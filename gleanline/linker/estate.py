@@ -124,7 +124,10 @@ class Estate:
             answers[question] = "".join(f"{e.unit.key}{e.place}{e.schema}{e.declared.digest}" for e in entries)
         for unit in self.units:
             lost = self.losers.get(unit.id, {})
-            beaten = [(at, winner and (winner.unit.key, winner.declared.content)) for at, winner in lost.items()]
+            beaten = [
+                (at, winner and (winner.unit.key, winner.unit.summary.rank, winner.declared.content))
+                for at, winner in lost.items()
+            ]
             answers[f"unit|{unit.key}"] = f"{unit.env}{beaten}"
         return answers
 

@@ -95,17 +95,34 @@ class Frame:
     def find(self, ref: Ref) -> Entity:
         synonyms: list[Entity] = []
         schema = self.process.schema.partition("|")[0] if self.process.place.connection.system == "sql" else ""
-        entity = self.routines.catalog.find(ref, self.process.unit, schema, synonyms)
+        find = self.routines.catalog.find
+        if self.depth and not ref.schema and find(ref, self.process.unit).declaration:
+            schema = ""  # a string is no part of the module, and looks in the user's default schema
+        entity = find(ref, self.process.unit, schema, synonyms)
         for synonym in synonyms:
             self.use(synonym.id, "reads")
         return entity
 
     def resolve(self, name: Name, kind: str = "table") -> Entity | None:
         """The object that SQL names. For a database or schema that is not known, the process's own is tried."""
-        key, resolved = (name, kind, self.connection, self.process), self.trace.resolved
+        key, resolved = (name, kind, self.connection, self.process, self.depth > 0), self.trace.resolved
         if key not in resolved:
             resolved[key] = self._resolve(name, kind)
-        return resolved[key]
+        entity = resolved[key]
+        return self._as_made_here(entity) if entity and entity.kind == "table" else entity
+
+    def _as_made_here(self, table: Entity) -> Entity:
+        """A process that creates a table goes on with its own columns, even where another definition has won."""
+        process = self.process.declaration
+        versions = self.routines.catalog.versions(table, self.process.unit)
+        if not versions or process is None:
+            return table
+        made = [one for one in versions if one.declaration and process.line <= one.declaration.line <= self.line]
+        if not made or made[-1] is table or self.stored(made[-1]).openings:
+            return table
+        for name, _ in self.stored(made[-1]).columns:
+            self.trace.infer(made[-1], name)
+        return made[-1]
 
     def _resolve(self, name: Name, kind: str) -> Entity | None:
         server, database, schema, table = ("" if HOLE in part else part for part in name)
@@ -146,8 +163,8 @@ class Frame:
     def unlisted(self, entity: Entity, name: str) -> Value:
         """A column that an object's definition does not list, if it has one."""
         node, declaration = entity.column(name), entity.declaration
-        if declaration and declaration.columns is not None and not self._once_had(entity, name):
-            self.gap("unknown-column", f"{entity.label} declares no column {name}", "Harvest its current definition.")
+        if declaration and declaration.columns is not None and (self.process.id, node) not in self.trace.lacking:
+            self._note_lacking(entity, name)
         if node not in self.trace.handed_on:
             self.trace.handed_on.add(node)
             self.trace.infer(entity, name)
@@ -161,10 +178,17 @@ class Frame:
                 self.trace.include(entity, name)
         return Value({node: DIRECT}, origin=(entity, name))
 
+    def _note_lacking(self, table: Entity, name: str) -> None:
+        if not self._once_had(table, name):
+            self.trace.lacking.add((self.process.id, table.column(name)))
+            self.gap("unknown-column", f"{table.label} declares no column {name}", "Harvest its current definition.")
+
     def _once_had(self, table: Entity, name: str) -> bool:
-        """The file that creates a table may use a column before that is renamed or dropped."""
-        columns = table.declaration.columns if table.declaration and table.unit is self.process.unit else None
-        return any(column.name.casefold() == name.casefold() for column in columns or ())
+        """The file that creates a table may use a column that is later renamed or dropped, or only its rival has."""
+        if table.unit is not self.process.unit or table.declaration is None:
+            return False
+        listed = {column.name.casefold() for column in table.declaration.columns or ()}
+        return name.casefold() in listed or bool(self.routines.catalog.versions(table, table.unit))
 
     def opened(self, openings: tuple[Opening, ...], name: str) -> Value:
         if HOLE in name:

@@ -67,14 +67,14 @@ class _Realm:
     def twins(self) -> Iterable[tuple[str, str]]:
         occupied = set(self._homes.values())
         for folded, used in self._databases.items():
-            if folded in occupied and not used.declared:
-                counts = Counter(name for key in used.mentioned for name in self._declared[key])
-                for name in sorted(counts.keys() - self._unlike(used)):
-                    other = self._databases[name]
-                    shared, wanted = counts[name], len(used.mentioned)
-                    is_plain = shared >= 3 and 5 * shared >= 4 * wanted  # whatever the two are called
-                    if is_plain or (2 * shared > wanted and resembles(used.name, other.name)):
-                        yield used.name, other.name
+            missing = used.mentioned - used.declared if folded in occupied else set()
+            counts = Counter(name for key in missing for name in self._declared[key])
+            for name in sorted(counts.keys() - self._unlike(used)):
+                other, shared = self._databases[name], counts[name]
+                is_plain = shared >= 3 and 5 * shared >= 4 * len(missing)  # whatever the two are called
+                is_likely = not used.declared and 2 * shared > len(missing) and resembles(used.name, other.name)
+                if is_plain or is_likely:
+                    yield used.name, other.name
 
     def _place(self, homes: dict[Group, str]) -> None:
         for group, home in homes.items():
@@ -186,7 +186,14 @@ class _Realm:
         self._place({script: home for script in declaring if (home := self._neighbours(script, barred[script]))})
         self._vote(barred)
         self._place({s: self._neighbours(s, barred[s]) for s in scripts if s not in self._homes})
-        self._homes |= reunite(self._homes, barred) if len(set(map(self._homes.get, scripts))) > 1 else {}
+        if len({self._homes[script] for script in scripts}) > 1 and (moved := reunite(self._homes, barred)):
+            self._start_over(self._homes | moved)
+
+    def _start_over(self, homes: dict[Group, str]) -> None:
+        names = {group: self._databases[home].name if home else "" for group, home in homes.items()}
+        for index in (self._declared, self._mentioned, self._databases, self._folders):
+            index.clear()
+        self._place(names)
 
     def _vote(self, barred: dict[Group, set[str]]) -> None:
         """Each round places the surest scripts, whose objects then count for the others."""

@@ -110,6 +110,7 @@ class Routines:
         if declaration is None or not (declaration.module or declaration.shape):
             return outcome
         module = declaration.module or ir.Module(query=declaration.shape)
+        self.catalog.asked.add(f"unit|{entity.unit.key}")  # which of its own tables have lost
         frame = Frame(self, outcome.trace, entity, declaration.ref.connection, state, effort=effort)
         with Contained(frame):
             receive(frame, module.parameters)

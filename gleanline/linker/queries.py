@@ -29,8 +29,9 @@ from gleanline.linker.values import (
     table_nodes,
 )
 from gleanline.sql import ir
+from gleanline.sql.folding import accumulate, across_rows
 from gleanline.sql.system import names_method
-from gleanline.sql.texts import UNKNOWN, accumulate, across_rows, known
+from gleanline.sql.texts import UNKNOWN, known
 
 Columns = list[tuple[str, Value]]
 _MAX_RECURSION_ROUNDS = 32

@@ -27,7 +27,9 @@ def _back_to_folder(homes: Homes, barred: dict[Group, set[str]]) -> Homes:
     moved = {}
     for script in barred:
         home, (usual, count) = homes[script], max(sorted(folders[script.folder].items()), key=lambda pair: pair[1])
-        is_clear = usual and usual not in barred[script] and 3 * count > 2 * folders[script.folder].total()
+        is_clear = (
+            usual not in ("", home) and usual not in barred[script] and 3 * count > 2 * folders[script.folder].total()
+        )
         if is_clear and script.declared and all(declarers[home, k] > 1 > declarers[usual, k] for k in script.declared):
             moved[script] = usual
             declarers.subtract((home, key) for key in script.declared)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from gleanline.linker.scopes import Names
 from gleanline.linker.values import NOTHING, Value
 from gleanline.sql import ir
+from gleanline.sql.folding import Folding, names_in
 from gleanline.sql.pastes import tagged
-from gleanline.sql.texts import UNKNOWN, Folding, Texts, known, names_in
+from gleanline.sql.texts import UNKNOWN, Texts, known
 
 
 class Strings(Folding):

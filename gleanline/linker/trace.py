@@ -30,6 +30,7 @@ class Trace:
     inclusions: dict[int, int] = field(default_factory=dict)
     handed_on: set[int] = field(default_factory=set)  # the unlisted columns that have been looked into
     partly_known: set[tuple[int, int]] = field(default_factory=set)  # the processes and lines with a gap for that
+    lacking: set[tuple[int, int]] = field(default_factory=set)  # the processes and columns with a gap for that
     resolved: dict[tuple[object, ...], Entity | None] = field(default_factory=dict)  # the names looked up so far
     expectations: dict[tuple[int, int, str], Edge] = field(default_factory=dict)
     # The parameters, by their markers, and the temporary tables with which a caller could change the outcome.

@@ -34,6 +34,7 @@ from gleanline.linker.values import (
     table_nodes,
 )
 from gleanline.sql import ir
+from gleanline.sql.targets import covered_table, target_among
 
 _MAX_VIEWS = 32  # SQL Server's own limit on nesting
 _CONSTRAINT = re.compile(r"(?i)(?:^|_)(?:PK|FK|DF|CK|UQ|AK|UK|IX|constraint)_")
@@ -47,7 +48,7 @@ def modify(
     changed: ir.Source | None = None
     earlier = frame.changed if statement.continues else ()
     if isinstance(query, ir.Select) and verb in ("update", "delete") and query.sources:
-        changed = _target_among(statement.target, query.sources)
+        changed = target_among(statement.target, query.sources)
         if changed is None:
             changed = ir.Table(statement.target)
             query = replace(query, sources=[changed, *query.sources])
@@ -59,7 +60,7 @@ def modify(
     if isinstance(query, ir.Execute | ir.Dynamic):
         called = _fitting(called or [], len(statement.columns or writable(target)))
     frame.changed = earlier or (target,)
-    covered = _covered(statement, query, changed)
+    covered = covered_table(statement, query, changed)
     for rows in called or ():
         rows = rows.guessed() if ir.HOLE in "".join(statement.target) else rows
         if verb == "insert":
@@ -86,28 +87,6 @@ def _run_before(scope: Scope, query: ir.Query, target: Rows) -> Rows:
         return scope.run(query)
     finally:
         tables[name.casefold()] = now
-
-
-def _covered(statement: ir.Modify, query: object, changed: ir.Source | None) -> str:
-    """The table of which an update or a delete changes every row, through any CTEs and derived tables."""
-    if statement.limited or not isinstance(query, ir.Select) or statement.verb not in ("update", "delete"):
-        return ""
-    if not query.sources:
-        return statement.target[3].casefold()
-    if changed is not query.sources[0]:
-        return ""
-    ctes = {cte.name.casefold(): cte.query for cte in query.ctes}
-    while isinstance(query, ir.Select) and query.sources and (query.takes_every_row() or _only_adds_columns(query)):
-        source = query.sources[0]
-        if not isinstance(source, ir.Table):
-            query = source.query if isinstance(source, ir.Derived) else None
-        elif (query := ctes.pop(source.name[3].casefold(), None)) is None:
-            return source.name[3].casefold()
-    return ""
-
-
-def _only_adds_columns(query: ir.Select) -> bool:
-    return query.outer and query.keeps == "all" and not query.grouping
 
 
 def _unknown_list(scope: Scope, statement: ir.Modify, target: Rows) -> Columns:
@@ -202,23 +181,6 @@ def rename_column(frame: Frame, table: ir.Name, old: str, new: str) -> None:
             frame.trace.infer(entity, new)
             value = frame.column(rows, old) if rows.openings else Value({entity.column(old): DIRECT})
             frame.write(entity, [(new, value or NOTHING)], NO_FILTERS, False)
-
-
-def _target_among(target: ir.Name, sources: list[ir.Source]) -> ir.Source | None:
-    """The source that an UPDATE or DELETE changes: the one with that alias, or else the one of that name."""
-    wanted = [part.casefold() for part in target]
-    aliased = [source for source in sources if not wanted[2] and source.alias.casefold() == wanted[3]]
-    named = [
-        source
-        for source in sources
-        if isinstance(source, ir.Table)
-        and source.name[3].casefold() == wanted[3]
-        and all(not a or not b or a.casefold() == b for a, b in zip(source.name, wanted, strict=True))
-    ]
-    # `UPDATE Sales ... FROM stg.Sales` changes another table than the one that it reads.
-    exact = [source for source in named if (source.name[2].casefold() or "dbo") == (wanted[2] or "dbo")]
-    exposed = [source for source in named if not source.alias and not wanted[2]]
-    return next(iter(aliased + sorted(exact, key=lambda source: bool(source.alias)) + exposed), None)
 
 
 def _target(scope: Scope, name: ir.Name, changed: ir.Source | None) -> Rows:

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 
-from gleanline.sql.texts import MAX_TEXTS
+from gleanline.sql.texts import MAX_LISTED
 
 # More rows than the strings that a value can be known to hold, so that a thinned list reads as incomplete.
-KEPT_ROWS = MAX_TEXTS + 1
+KEPT_ROWS = MAX_LISTED + 1
 _WORTHWHILE = 8000  # characters
 _QUOTED = r"'[^']*+'|\[[^\]]*+\]"
 _CODE = re.compile(rf"""(?:[^'"\[/\-Ii]++|{_QUOTED}|"[^"]*+"|--[^\n]*+|-|/(?!\*)|\B[Ii]|[Ii](?!(?i:NSERT)\b))*+""")

@@ -1,8 +1,8 @@
 """What the text of a WHILE shows about its rounds."""
 
 from gleanline.sql import ir
+from gleanline.sql.folding import names_in
 from gleanline.sql.notes import walk
-from gleanline.sql.texts import names_in
 from gleanline.sql.tokens import NUMBER, Reader
 
 _ONE = ir.Text("literal", "1")

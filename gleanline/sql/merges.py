@@ -24,17 +24,25 @@ def read_merge(batch: Batch, reader: Reader, line: int) -> list[ir.Statement]:
     writes: list[ir.Modify] = []
     while reader.accept("WHEN"):
         condition = reader.until("THEN")
-        condition.until("AND")
+        unmatched = condition.until("AND").holds("SOURCE")
         reader.expect("THEN")
         filters = _conditions(batch, condition) if condition.accept("AND") else []
         action = reader.until("WHEN", "OUTPUT", "OPTION")
         while action:  # Oracle follows an UPDATE with a DELETE, and each with a WHERE
-            writes.append(_read_action(batch, action, line, target, joined, filters))
+            writes.append(
+                _read_action(batch, action, line, target, _target_alone(joined) if unmatched else joined, filters)
+            )
     for write in writes[1:]:
         write.continues = True
     if writes:
         writes[-1].output = read_outputs(batch, reader)
     return list(writes)
+
+
+def _target_alone(joined: ir.Select) -> ir.Select:
+    """WHEN NOT MATCHED BY SOURCE sees no column of the source."""
+    matched = ir.Subquery(ir.Select([], joined.sources[1:], joined.filters), exists=True)
+    return ir.Select([], joined.sources[:1], [matched])
 
 
 def _conditions(batch: Batch, reader: Reader) -> list[ir.Term]:

@@ -7,8 +7,10 @@ from zlib import crc32
 
 from gleanline.sql import ir
 from gleanline.sql.computing import NULL
+from gleanline.sql.folding import fold
 from gleanline.sql.names import qualify, split_name
-from gleanline.sql.texts import UNKNOWN, Texts, fold
+from gleanline.sql.shapes import complete_shapes
+from gleanline.sql.texts import UNKNOWN, Texts
 
 CompileEmbedded = Callable[[str, str, int], ir.Script]  # from a text, its database and its line
 _DEFINES = re.compile(r"\b(?:CREATE|ALTER)\s+(?:OR|VIEW|PROC|FUNC|TRIG|TABLE|SYNO|TYPE)|\bsp_add|\bINTO\s+##", re.I)
@@ -21,8 +23,10 @@ _PARAMETERS = {
 
 def take_notes(script: ir.Script, starred: list[ir.Name], compile_embedded: CompileEmbedded) -> None:
     routines = [(found.name, found.module) for found in script.definitions if found.module and found.module.body]
+    made = [found for found in script.definitions if found.shape]
     for owner, module in [(None, ir.Module(body=script.statements)), *routines]:
         statements = list(walk(module.body))
+        complete_shapes(made, statements)
         if any(isinstance(statement, ir.Dynamic | ir.Execute) for statement in statements):
             statements += _follow_strings(script, owner, statements, compile_embedded)
         _note_shared_tables(script, owner, module, statements)

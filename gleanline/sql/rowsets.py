@@ -88,7 +88,7 @@ def _read_prediction(batch: Batch, reader: Reader) -> ir.Rowset | None:
     """PREDICT adds to a table's columns some that a model works out from all of them."""
     if reader.peek(1) not in ("MODEL", "DATA") or reader.peek(2) != "=":
         return None
-    data = next(part for part in reader.group().split() if part.accept_all("DATA", "="))
+    [data] = [part for part in reader.group().split() if part.accept_all("DATA", "=")]
     source = batch.query([SELECT, STAR, FROM, *data.rest()])
     reader.expect("WITH")
     scores = [ir.Item(name, ir.Expr([ir.Star()], source="PREDICT")) for name in _listed_columns(reader)]

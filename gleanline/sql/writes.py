@@ -11,6 +11,7 @@ from gleanline.sql.calls import read_call
 from gleanline.sql.clauses import OPERATORS, Target, read_assignments, read_ctes, read_outputs, read_query, read_target
 from gleanline.sql.merges import read_merge, read_multiple_insert, read_upsert, upsert_start
 from gleanline.sql.rewrites import COMMA, FROM
+from gleanline.sql.targets import target_among
 from gleanline.sql.tokens import NUMBER, STRING, Reader
 
 _CONSTANT = frozenset({STRING, NUMBER, "NULL", "DEFAULT", ",", "(", ")", "-", ".", "CAST", "AS", "GETDATE"}) | set(
@@ -139,6 +140,8 @@ def _read_update(batch: Batch, reader: Reader, line: int) -> list[ir.Statement]:
     owners: list[str] = []
     query = read_assignments(batch, assignments, tail, owners)
     if not before.holds("JOIN", ","):
+        if query.sources and target_among(target.name, query.sources) is None:  # so that evidence is noted for it too
+            query.sources.insert(0, ir.Table(target.name))
         return [target.modify(line, "update", query, outputs)]
     updates: list[ir.Statement] = []
     for owner in dict.fromkeys(owners):  # MySQL sets columns of any of the joined tables

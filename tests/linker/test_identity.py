@@ -9,6 +9,7 @@ from benchmarks import formats
 from gleanline.linker.places import Places
 from gleanline.linker.summary import UnitInfo, summarise
 from gleanline.plugins import Connection, Facts, Ref, file_ref
+from gleanline.repository.names import resolve
 from gleanline.settings import Settings
 from tests.linker.test_places import PARTS, load
 
@@ -260,3 +261,48 @@ def test_a_job_calls_the_package_in_the_folder_that_it_names(estate):
     ).harvest()
     called = [(node.status, node.server, node.database) for node in calls(estate) if node.kind == "package"]
     assert called == [("declared", "estate/x", "Sales")]
+
+
+def test_loose_scripts_that_use_each_other_stay_in_one_database(estate):
+    estate.write(
+        {
+            "upgrades/one.sql": "USE SalesV1\nSELECT 1 FROM dbo.A",
+            "upgrades/two.sql": "USE SalesV2\nSELECT 1 FROM dbo.X, dbo.Y, dbo.Z",
+            "tables/first.sql": "".join(f"CREATE TABLE dbo.{name} (v int)\n" for name in "ABCD"),
+            "loads/second.sql": "".join(f"CREATE TABLE dbo.{name} (v int)\n" for name in "XYZ")
+            + "INSERT dbo.X SELECT B.v FROM dbo.B, dbo.C, dbo.D",
+        }
+    ).harvest()
+    assert estate.flows(parts=("database", "object", "column")) == {"SalesV2.B.v -> SalesV2.X.v"}
+    with estate.snapshot() as snapshot:
+        assert resolve(snapshot, "SalesV2.dbo.C.v").attributes["type"] == "int"
+
+
+@pytest.mark.parametrize(
+    ("current", "stale"),
+    [
+        ("db/sales/views.sql", "Sales (2)/views.sql"),
+        ("db/sales/views.sql", "old_sales/views.sql"),
+        ("db/views.sql", "Copy of views.sql"),
+        ("db/mssql/all_views.sql", "db/postgresql/v.sql"),
+        ("db/views/dbo.Towns.View.sql", "install.sql"),
+        ("views_20250117.sql", "views_20240618.sql"),
+    ],
+)
+def test_a_path_tells_a_stale_copy(estate, current, stale):
+    view = "CREATE VIEW dbo.Towns AS SELECT {} AS v FROM dbo.Depot"
+    estate.write({current: view.format("city"), stale: view.format("region")}).harvest()
+    assert estate.flows() == {"Depot.city -> Towns.v"}
+
+
+def test_a_later_script_changes_a_column(estate):
+    estate.write(
+        {
+            "V2__create.sql": "CREATE TABLE dbo.Sale (amount int, note char(1))",
+            "V10__widen.sql": "ALTER TABLE dbo.Sale ALTER COLUMN amount money NOT NULL",
+            "V1__before.sql": "ALTER TABLE dbo.Sale DROP COLUMN note",
+        }
+    ).harvest()
+    with estate.snapshot() as snapshot:
+        assert resolve(snapshot, "Sale.amount").attributes["type"] == "money"
+        assert resolve(snapshot, "Sale.note").attributes["type"] == "char(1)"

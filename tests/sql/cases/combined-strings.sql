@@ -242,3 +242,12 @@ EXEC ('INSERT mart.Out (a) SELECT city FROM [stg].[' + @t + ']')
 DECLARE @t sysname = APP_NAME()
 EXEC ('ALTER TABLE mart.Two SWITCH PARTITION 1 TO ' + @t + ' PARTITION 1')
 -- gaps: dynamic-sql
+
+-- case: a list of twenty tables
+DECLARE @t sysname
+DECLARE c CURSOR FOR SELECT t FROM (VALUES ('A'), ('B'), ('C'), ('D'), ('E'), ('F'), ('G'), ('H'), ('I'), ('J'),
+  ('K'), ('L'), ('M'), ('N'), ('O'), ('P'), ('Q'), ('R'), ('S'), ('T')) v(t)
+OPEN c FETCH c INTO @t
+EXEC ('INSERT mart.Out (a) SELECT v FROM stg.Shop' + @t)
+-- value Out.a <- ShopA.v, ShopB.v, ShopC.v, ShopD.v, ShopE.v, ShopF.v, ShopG.v, ShopH.v, ShopI.v, ShopJ.v
+-- value Out.a <- ShopK.v, ShopL.v, ShopM.v, ShopN.v, ShopO.v, ShopP.v, ShopQ.v, ShopR.v, ShopS.v, ShopT.v
