@@ -25,13 +25,17 @@ def default_texts(parameter: ir.Parameter) -> Texts:
     return fold(parameter.default.text if parameter.default else None, lambda _: UNKNOWN)
 
 
+def assumed_texts(parameter: ir.Parameter) -> Texts:
+    """What is tried with no caller. A default can name a table or a column, while a number is only ever a value."""
+    return {text: choices for text, choices in default_texts(parameter).items() if _WORD.search(text)}
+
+
 def receive(frame: Frame, parameters: list[ir.Parameter]) -> None:
     """A parameter holds the strings that a caller has put in the state; failing that, its default or any other."""
     state, routine = frame.state, frame.process
     for parameter in parameters:
         key = parameter.name.casefold()
-        # A default can name a table or a column. A number is only ever a value.
-        named = {text: choices for text, choices in default_texts(parameter).items() if _WORD.search(text)}
+        named = assumed_texts(parameter)
         texts = state.variables[key].texts if key in state.variables else UNKNOWN | named if named else UNKNOWN
         whole = state.variables[key] = Value({marker_of(routine, key): DIRECT}, texts=texts)
         state.spent.add(key)

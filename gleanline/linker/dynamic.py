@@ -24,6 +24,7 @@ from gleanline.sql.variants import detach_clauses, is_upkeep, outline, worth_tra
 LINK_IT = "Add its flows with `gleanline link`."
 _MAX_DEPTH, _CHARACTERS_PER_STATEMENT = 4, 25
 _LAST_TABLE = re.compile(rf"(?i)\b(?:FROM|JOIN)\s+([\w.\[\]]+){ir.HOLE}\s*$")
+_IN_NAME = re.compile(rf"{ir.HOLE}(?:(?<=[a-zA-Z_\[]{ir.HOLE})|[a-zA-Z_])")
 Variables = dict[str, Value]
 
 
@@ -81,6 +82,7 @@ def _run_each(frame: Frame, call: ir.Dynamic, sql: Value, variables: Variables) 
         given[text] = {name: mix([v, own[name]], v.texts) for name, v in given[text].items()} if text in given else own
     if vague := [text for text in tagged if ir.HOLE in outline(text)]:
         frame.trace.needs_texts.update(sql.sources)
+        frame.trace.joins_names = frame.trace.joins_names or any(map(_IN_NAME.search, vague))
         if not call.server and not any(ir.HOLE in text for text in texts) and not is_upkeep(vague[0]):
             _note_unknown_part(frame, vague[0])
     first, *others = given

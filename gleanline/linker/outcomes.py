@@ -33,6 +33,7 @@ class Outcome:
     stored: Rows | None = None  # the columns that those rows give it
     results: list[Answer] = field(default_factory=list)
     returned: Value = NOTHING
+    builds_sql: bool = False  # whether it hands back SQL that it has built from its parameters
     exhausted: bool = False  # whether it reached the limit on effort
     novel: list[Written] | None = None  # what of its writes a caller adopts, once one has asked
     asked: set[str] = field(default_factory=set)
@@ -137,3 +138,4 @@ def _note_built_sql(outcome: Outcome, parameters: list[ir.Parameter]) -> None:
     for value in (outcome.returned, *outputs):
         if any(ir.HOLE in text and _SQL.search(text) for text in value.texts):
             outcome.trace.needs_texts.update(value.sources)
+            outcome.builds_sql = True

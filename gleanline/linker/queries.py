@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gleanline.linker.ctes import define
 from gleanline.linker.matching import mismatch
 from gleanline.linker.routines import scalar_function, table_function
 from gleanline.linker.scopes import Bound, Names
@@ -34,7 +35,6 @@ from gleanline.sql.system import names_method
 from gleanline.sql.texts import UNKNOWN, known
 
 Columns = list[tuple[str, Value]]
-_MAX_RECURSION_ROUNDS = 32
 # In these, an item can name the alias of an earlier one.
 _LATERAL_ALIASES = frozenset({"teradata", "snowflake", "redshift", "duckdb", "databricks", "spark"})
 
@@ -48,7 +48,7 @@ class Scope(Names):
 
     def run(self, query: ir.Query) -> Rows:
         for cte in query.ctes:
-            self._define(cte)
+            define(self, cte)
         return self._combine(query) if isinstance(query, ir.SetOperation) else self._select(query)
 
     def _select(self, select: ir.Select) -> Rows:
@@ -173,22 +173,6 @@ class Scope(Names):
         frame.touch(entity, "reads")
         return frame.stored(entity).guessed() if ir.HOLE in name[1] + name[2] else frame.stored(entity)
 
-    def _define(self, cte: ir.Cte) -> None:
-        key, query = cte.name.casefold(), cte.query
-        self.ctes = outside = dict(self.ctes)
-        parts = query.parts if isinstance(query, ir.SetOperation) else []
-        recursive = any(_names(part, key) for part in parts[1:])
-        rows = self.named(self.query(parts[0] if recursive else query), cte.columns, cte.name)
-        for _ in range(_MAX_RECURSION_ROUNDS if recursive else 0):
-            self.ctes, size = {**outside, key: rows}, _size(rows)
-            rows = self.named(self.query(query), cte.columns, cte.name)
-            if _size(rows) == size:
-                break
-        else:
-            if recursive:
-                self.frame.cut_short(f"the recursive query {cte.name}", _MAX_RECURSION_ROUNDS)
-        self.ctes = {**outside, key: rows.through(cte.name)}
-
     def _bind(self, source: ir.Source) -> Rows:
         if isinstance(source, ir.Pivot):
             return self._pivot(source)
@@ -301,19 +285,3 @@ class Scope(Names):
 
 def _applies(text: ir.Text | None, operation: str) -> bool:
     return text is not None and (text.operation == operation or any(_applies(part, operation) for part in text.parts))
-
-
-def _size(rows: Rows) -> int:
-    return len(rows.filters) + sum(len(value.sources) + len(value.filters) for _, value in rows.columns)
-
-
-def _names(query: ir.Query, name: str) -> bool:
-    """Whether a query selects from a table of this one-part name."""
-    if isinstance(query, ir.SetOperation):
-        return any(_names(part, name) for part in query.parts)
-    return any(
-        _names(source.query, name)
-        if isinstance(source, ir.Derived)
-        else isinstance(source, ir.Table) and not source.name[2] and source.name[3].casefold() == name
-        for source in query.sources
-    )

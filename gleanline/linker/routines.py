@@ -8,26 +8,22 @@ from gleanline.linker.adoption import adopt
 from gleanline.linker.arguments import (
     Bindings,
     bind,
-    default_texts,
-    marker_of,
     parameters_of,
     substitute,
     substitute_rows,
 )
 from gleanline.linker.catalog import Entity
-from gleanline.linker.frame import MAX_EFFORT, Answer, Frame
-from gleanline.linker.state import State
+from gleanline.linker.frame import Answer, Frame
+from gleanline.linker.specialising import specialise
 from gleanline.linker.values import GUESS, NOTHING, UNLISTED, Rows, Value, either, mix, stack
 from gleanline.sql import ir
-from gleanline.sql.computing import NULL
 from gleanline.sql.system import is_system
-from gleanline.sql.texts import without_tags
 
 if TYPE_CHECKING:
     from gleanline.linker.outcomes import Outcome
 
 Arguments = list[tuple[ir.Expr, Value]]
-_MAX_SPECIALISED_DEPTH, _MAX_RESULTS = 6, 32
+_MAX_RESULTS = 32
 _OPAQUE = {
     "xp_cmdshell": ("shell-command", "xp_cmdshell runs a program, whose reads and writes are not seen"),
     "sp_oamethod": ("external-code", "sp_OAMethod runs an OLE object, whose reads and writes are not seen"),
@@ -44,7 +40,7 @@ def scalar_function(frame: Frame, function: Entity | None, arguments: Arguments)
     returned = substitute(outcome.returned, _bind_in_order(frame, function, arguments))
     if outcome.trace.needs_texts:
         given = {p.name.casefold(): value for p, value in zip(parameters_of(function), values, strict=False)}
-        outcome = _specialise(frame, function, outcome, given) or outcome
+        outcome = specialise(frame, function, outcome, given) or outcome
     return mix([returned, *values], outcome.returned.texts).through(f"{function.label}()")
 
 
@@ -91,7 +87,7 @@ def call_procedure(frame: Frame, call: ir.Execute, values: list[Value]) -> tuple
     passed = _match(frame, procedure, call, values)
     bindings = bind(frame, procedure, {key: (argument.expr, value) for key, (argument, value) in passed.items()})
     general = frame.routines.outcome(procedure)
-    outcome = _specialise(frame, procedure, general, {key: value for key, (_, value) in passed.items()}) or general
+    outcome = specialise(frame, procedure, general, {key: value for key, (_, value) in passed.items()}) or general
     for name, rows in outcome.state.tables.items():
         if name.startswith("##") or (name in frame.state.tables and name in general.trace.needs_tables):
             frame.state.tables[name] = substitute_rows(rows, bindings)
@@ -135,59 +131,6 @@ def _is_read(routine: Entity) -> bool:
     return bool(
         module and (module.parameters or module.query or not all(isinstance(s, ir.Untraced) for s in module.body))
     )
-
-
-def _specialise(frame: Frame, procedure: Entity, general: Outcome, given: dict[str, Value]) -> Outcome | None:
-    """Follow a procedure again for this call, if the caller's strings or temporary tables tell more."""
-    variables = {
-        p.name.casefold(): Value({}, texts=default_texts(p)) for p in parameters_of(procedure) if p.type != "bit"
-    }
-    variables |= {key: value for key, value in given.items() if key in variables}
-    tables, needs, within = frame.state.shared(), general.trace, frame.effort.specialising
-    needed = {key: value for key, value in variables.items() if marker_of(procedure, key) in needs.needs_texts}
-    frame.trace.needs_texts.update(*(value.sources for value in needed.values()))
-    frame.trace.needs_tables |= needs.needs_tables - tables.keys()
-    has_texts = any(_can_name(text) for value in needed.values() for text in value.texts)
-    if procedure in within or (needs.needs_tables.isdisjoint(tables) and not has_texts):
-        return None
-    needed = {name: Value({}, texts=without_tags(value.texts)) for name, value in needed.items()}
-    key = procedure, *tables.items(), *_alike(needed)
-    if key not in frame.effort.specialised and (
-        outcome := _follow_again(frame, procedure, general, State(needed, tables))
-    ):
-        frame.effort.specialised[key] = outcome
-    return frame.effort.specialised.get(key)
-
-
-def _alike(arguments: dict[str, Value]) -> list[object]:
-    """Equal for calls that pass the same strings. How those were chosen matters only where several have a choice."""
-    paired = sum(len(value.texts) > 1 for value in arguments.values()) > 1
-    return [(name, *(value.texts.items() if paired else value.texts)) for name, value in arguments.items()]
-
-
-def _follow_again(frame: Frame, procedure: Entity, general: Outcome, state: State) -> Outcome | None:
-    within = frame.effort.specialising
-    if len(within) >= _MAX_SPECIALISED_DEPTH:
-        frame.gap("too-complex", f"strings and temporary tables are followed {_MAX_SPECIALISED_DEPTH} calls deep")
-        return None
-    if not frame.can_repeat():
-        return None
-    # What exhausted its own effort would exhaust that of every caller, so it gets a share.
-    withheld = max(0, MAX_EFFORT * 4 // 5 - frame.effort.statements) if general.exhausted else 0
-    within.append(procedure)
-    frame.effort.statements += withheld
-    try:
-        outcome = frame.routines.follow(procedure, state, frame.effort)
-        frame.can_repeat()  # leaves the gap, if this call was cut short
-        return outcome
-    finally:
-        frame.effort.statements -= withheld
-        within.pop()
-
-
-def _can_name(text: str) -> bool:
-    """Whether a string tells anything. `'{?}'` and `{?}-07-01` do not."""
-    return any(map(str.isalpha, text.replace(ir.HOLE, ""))) if ir.HOLE in text else text != NULL
 
 
 def _fewer(answers: list[Answer]) -> list[Answer]:

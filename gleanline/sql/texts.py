@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from gleanline.sql.ir import HOLE
-from gleanline.sql.pastes import untagged
 
 # The branches and rows that a string comes from: each a point of choice, and what was chosen there. Strings that
 # chose differently are never put together, so `'INSERT ' + @t + ' SELECT * FROM stg.' + @t` pairs no wrong tables.
@@ -35,10 +34,6 @@ def one_of(options: Sequence[Texts], point: object = None) -> Texts:
         pairs += [(text, choices | here) for text, choices in texts.items() if choices.isdisjoint(opposed)]
     sizes = [len(texts) for texts in options]
     return collect(pairs, min(max(sizes) + sizes.count(1), MAX_LISTED))
-
-
-def without_tags(texts: Texts) -> Texts:
-    return each(texts, untagged)
 
 
 def _opposed(choices: Choices, others: Choices) -> set[tuple[object, int]]:

@@ -70,11 +70,11 @@ def worth_tracing(texts: Iterable[str]) -> list[str]:
 
 def _without_vaguer(distinct: dict[str, str]) -> dict[str, str]:
     """A string goes that differs from another only in not knowing some of its names."""
-    words = {shape: shape.split() for shape in distinct}
+    words = {shape: shape.split() for shape in distinct if shape != HOLE}
     return {
         shape: text
         for shape, text in distinct.items()
-        if HOLE not in shape or not any(_is_vaguer(words[shape], other) for other in words.values())
+        if HOLE not in shape or shape == HOLE or not any(_is_vaguer(words[shape], other) for other in words.values())
     }
 
 

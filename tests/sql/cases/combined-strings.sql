@@ -251,3 +251,27 @@ OPEN c FETCH c INTO @t
 EXEC ('INSERT mart.Out (a) SELECT v FROM stg.Shop' + @t)
 -- value Out.a <- ShopA.v, ShopB.v, ShopC.v, ShopD.v, ShopE.v, ShopF.v, ShopG.v, ShopH.v, ShopI.v, ShopJ.v
 -- value Out.a <- ShopK.v, ShopL.v, ShopM.v, ShopN.v, ShopO.v, ShopP.v, ShopQ.v, ShopR.v, ShopS.v, ShopT.v
+
+-- case: a caller's number ends a name, and its other arguments stay as their defaults
+CREATE PROC mart.Quarter @n int, @from sysname = 'stg.Parcel' AS EXEC ('INSERT mart.Out (a) SELECT q' + @n + ' FROM ' + @from)
+GO
+CREATE PROC mart.Pass @n int AS EXEC mart.Quarter @n
+GO
+EXEC mart.Pass 2
+-- value Out.a <- Parcel.q2
+-- gaps: dynamic-sql
+
+-- case: a caller reads the result of a string that is built from a default
+CREATE PROC stg.Rows_ @t sysname = 'stg.Depot' AS EXEC ('SELECT code, city FROM ' + @t)
+GO
+INSERT mart.Two EXEC stg.Rows_
+-- value Two.x <- Depot.code
+-- value Two.y <- Depot.city
+-- gaps: dynamic-sql
+
+-- case: a default in one string does not mix with a caller's name
+CREATE PROC stg.Rows_ @t sysname = 'stg.Depot' AS EXEC ('SELECT city FROM ' + @t)
+GO
+INSERT mart.Two (x) EXEC stg.Rows_ 'crm.stg.Depot'
+-- value Two.x <- crm.Depot.city
+-- gaps: dynamic-sql
