@@ -17,10 +17,13 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a legacy console cannot show every name
             stream.reconfigure(errors="backslashreplace")
+    if sys.argv[1:2] in (["help"], ["/?"]):
+        sys.argv[1:] = [*sys.argv[2:], "--help"]
     for module in modules_for("".join(sys.argv[1:2])):  # each registers its commands
         import_module(f"{__name__}.{module}")
     try:
-        application(prog_name="gleanline")
+        # On Windows, Typer would replace $name in a query or a name with an environment variable.
+        application(prog_name="gleanline", windows_expand_args=False)
     except GleanlineError as error:
         if os.environ.get("GLEANLINE_DEBUG"):
             raise

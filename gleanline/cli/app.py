@@ -9,12 +9,19 @@ import typer
 
 from gleanline import __version__
 from gleanline.cli.menu import Menu
+from gleanline.cli.whereabouts import has_repository, nothing_harvested
+from gleanline.errors import UsageError
 from gleanline.repository.snapshot import Snapshot
 from gleanline.repository.store import Repository
 from gleanline.settings import Workspace
 
 app = typer.Typer(
-    cls=Menu, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    cls=Menu,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 
 
@@ -26,7 +33,7 @@ class Format(StrEnum):
 
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the rows.")]
 AsOf = Annotated[str | None, typer.Option("--as-of", metavar="SCAN|DATE", help="Answer as of an earlier scan or date.")]
-Name = Annotated[str, typer.Argument(help="The end of a dotted name, such as Sales.Orders.Amount.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The end of a dotted name, such as Sales.Orders.Amount.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -45,6 +52,8 @@ def gleanline(
 @contextmanager
 def opened(create: bool = False) -> Iterator[tuple[Workspace, Repository]]:
     workspace = Workspace.load()
+    if not create and not has_repository(workspace):
+        raise UsageError(nothing_harvested(workspace))
     with Repository.open(workspace, create) as repository:
         yield workspace, repository
 

@@ -7,6 +7,7 @@ import typer
 
 from gleanline.cli.app import AsOf, Format, FormatOption, Name, app, snapshot_at
 from gleanline.cli.output import note, print_rows
+from gleanline.presentation.gaps import gaps_by_cause
 from gleanline.presentation.text import printable
 from gleanline.records import to_json
 from gleanline.repository import names
@@ -50,14 +51,14 @@ def _facts(node: Node, row: dict[str, Any]) -> Iterator[tuple[str, object]]:
 
 @app.command()
 def search(
-    text: Annotated[str, typer.Argument(help="Words in a name, a term, a description or a translation.")],
+    words: Annotated[list[str], typer.Argument(help="Words in a name, a term, a description or a translation.")],
     limit: Annotated[int, typer.Option(min=1, help="The most results to list.")] = 200,
     as_of: AsOf = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Find objects, columns and terms. Exact names come first."""
     with snapshot_at(as_of) as snapshot:
-        found = names.search(snapshot, text, limit + 1)
+        found = names.search(snapshot, " ".join(words), limit + 1)
     rows = [{**node.row(), "description": node.properties.get("description", "")} for node in found[:limit]]
     print_rows(rows, (*NAME_COLUMNS, "description"), form)
     if len(found) > limit:
@@ -71,6 +72,9 @@ def gaps(as_of: AsOf = None, form: FormatOption = Format.table) -> None:
         found = snapshot.gaps()
         nodes = snapshot.nodes({gap.node for gap in found})
     rows = [{"object": nodes[gap.node].name if gap.node in nodes else "", **gap._asdict()} for gap in found]
+    if rows and form is Format.table:
+        print("\n".join(map(printable, gaps_by_cause(rows))))
+        return
     columns = "code", "object", "location", "reason", "remedy"
     print_rows([{column: row[column] for column in columns} for row in rows], columns, form)
 

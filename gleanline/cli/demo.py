@@ -1,6 +1,8 @@
 """`demo`: the example estate, harvested through Dagster."""
 
 import shutil
+import sys
+import sysconfig
 from pathlib import Path
 from typing import Annotated
 
@@ -43,12 +45,24 @@ def demo(
         for question, direction, name in QUESTIONS:
             print(f'\n{question}\n$ gleanline {direction} "{name}"\n', flush=True)
             print_lineage(trace(snapshot, resolve(snapshot, name), direction))
-    print("\nIts last nightly load failed: `gleanline runs stale` lists the reports that are out of date.")
-    print(f"To ask your own, run gleanline in {folder}.", flush=True)
+    print("\nIts last nightly load failed. To list the reports that are out of date, or to ask your own questions:")
+    print(f"  cd {_quoted(workspace.folder)}\n  {_command()} runs stale", flush=True)
     if serve:
         from gleanline.orchestration import services
 
         services.serve(workspace)
+
+
+def _command() -> str:
+    """How to start this installation, whose virtual environment may not be active."""
+    own = shutil.which("gleanline", path=sysconfig.get_path("scripts"))
+    if own is None:
+        return f"{_quoted(sys.executable)} -m gleanline"
+    return "gleanline" if own == shutil.which("gleanline") else _quoted(own)
+
+
+def _quoted(path: Path | str) -> str:
+    return f'"{path}"' if " " in str(path) else str(path)
 
 
 def _read_operations(workspace: Workspace) -> None:

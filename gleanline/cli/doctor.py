@@ -12,6 +12,7 @@ import typer
 
 from gleanline.cli.app import Format, FormatOption, app
 from gleanline.cli.output import print_rows
+from gleanline.cli.whereabouts import has_repository
 from gleanline.errors import GleanlineError, UsageError
 from gleanline.plugins.secrets import redact
 from gleanline.presentation.text import counted
@@ -56,16 +57,12 @@ def _findings(workspace: Workspace) -> Iterator[Finding]:
         yield _try("dagster", partial(_dagster, workspace))
 
 
-def _exists(workspace: Workspace) -> bool:
-    return bool(workspace.settings.repository.url) or (workspace.home / "repository.db").exists()
-
-
 @contextmanager
 def _opened(workspace: Workspace, usable: bool) -> Iterator[Repository]:
     """An empty repository stands in for one that fails or is not there yet, so that the rest can still be tried."""
     with tempfile.TemporaryDirectory() as home:
         stand_in = Workspace(Settings(), workspace.folder, Path(home))
-        with Repository.open(workspace if usable and _exists(workspace) else stand_in) as repository:
+        with Repository.open(workspace if usable and has_repository(workspace) else stand_in) as repository:
             yield repository
 
 
@@ -91,7 +88,7 @@ def _failed(part: str, detail: str) -> Finding:
 
 
 def _repository(workspace: Workspace) -> str:
-    if not _exists(workspace):
+    if not has_repository(workspace):
         try:
             workspace.home.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryDirectory(dir=workspace.home).cleanup()

@@ -16,7 +16,7 @@ app.add_typer(generating, name="generate")
 def _register(language: Literal["biml", "dtsx"], summary: str) -> None:
     @generating.command(language, help=summary)
     def command(
-        out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write to.")],
+        out: Annotated[Path, typer.Option("--output", "--out", "-o", metavar="DIR", help="The folder to write to.")],
         targets: Annotated[
             list[str] | None, typer.Argument(help="Target tables. Default: all that are mapped.")
         ] = None,

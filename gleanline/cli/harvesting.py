@@ -1,8 +1,10 @@
 """`harvest` and `forget`."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from glob import glob
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +12,7 @@ import typer
 
 from gleanline.cli.app import app, opened
 from gleanline.cli.output import note
+from gleanline.cli.whereabouts import has_repository, workspace_above
 from gleanline.presentation.text import counted
 from gleanline.repository.overview import Overview, overview
 from gleanline.repository.store import Repository
@@ -32,9 +35,10 @@ def harvest(
     """Read what changed in these files and folders, and store its lineage."""
     from gleanline.pipeline.harvesting import harvest
 
+    _warn_of_second_repository(Workspace.load())
     with opened(create=True) as (workspace, repository):
         with progress_bars() as progress:
-            scan = harvest(workspace, repository, paths or (), progress, confirm)
+            scan = harvest(workspace, repository, _expanded(paths or []), progress, confirm)
         with repository.reading() as connection:
             print_summary(scan, overview(connection))
         _update_graph(workspace, repository)
@@ -49,7 +53,23 @@ def forget(source: Annotated[str, typer.Argument(help="A source's name, as `scan
     with opened() as (workspace, repository):
         scan = forget(workspace.settings, repository, source)
         print(f"Scan {scan.revision}: retired {counted(scan.retired, 'unit')} of {source}.")
+        if source in workspace.settings.sources:
+            note(f"Take [sources.{source}] out of gleanline.toml too, or the next harvest brings it back.")
         _update_graph(workspace, repository)
+
+
+def _expanded(paths: list[Path]) -> list[Path]:
+    """Windows' shells leave wildcards to the program."""
+    found = []
+    for path in paths:
+        matches = [] if os.path.exists(path) else glob(str(path).replace("[", "[[]"))
+        found += sorted(map(Path, matches)) or [path]
+    return found
+
+
+def _warn_of_second_repository(workspace: Workspace) -> None:
+    if not has_repository(workspace) and (above := workspace_above(workspace)):
+        note(f"This starts a new repository in {workspace.home}. To add to the one in {above}, harvest from there.")
 
 
 def _update_graph(workspace: Workspace, repository: Repository) -> None:

@@ -1,5 +1,6 @@
 """Lists of what people added, and of what follows from it: `records`, `orphans`, `glossary`, `objects` and more."""
 
+from itertools import chain, islice
 from typing import Annotated
 
 import typer
@@ -87,7 +88,11 @@ def objects(
             for node, entity in typed
             if kind.casefold() in ("", node.kind, entity or node.kind)
         )
-        print_rows(rows, (*NAME_COLUMNS, "status", "entity_type", "description"), form)
+        first = list(islice(rows, 1))
+        print_rows(chain(first, rows), (*NAME_COLUMNS, "status", "entity_type", "description"), form)
+        if kind and not first and form is Format.table:
+            kinds = {node.kind for keys in chunks(ordered_objects(snapshot)) for node in snapshot.nodes(keys).values()}
+            note(f"The kinds here are: {', '.join(sorted(kinds)) or 'none'}.")
 
 
 @app.command()

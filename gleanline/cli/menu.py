@@ -4,6 +4,8 @@ from typing import Any
 
 from typer.core import TyperGroup
 
+from gleanline.cli.streams import delivering_output
+
 SECTIONS = {
     "Start": {"demo": "demo", "init": "init", "doctor": "doctor", "plugins": "plugins"},
     "Harvest": {"harvest": "harvesting", "up": "up", "forget": "harvesting", "dependency-analyzer": "importing"},
@@ -38,7 +40,21 @@ def modules_for(command: str) -> list[str]:
     return (listed.get(command) or " ".join(listed.values())).split()
 
 
+def _advise_quotes(error: Any) -> None:
+    """Typer exports no class for its usage errors, so this one is known by its message."""
+    if str(getattr(error, "message", "")).startswith("Got unexpected extra argument"):
+        error.message += '. Put a name or a path that has spaces in "double quotes".'
+
+
 class Menu(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        with delivering_output():
+            try:
+                return super().invoke(ctx)
+            except Exception as error:
+                _advise_quotes(error)
+                raise
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for title, names in SECTIONS.items():
             with formatter.section(title):

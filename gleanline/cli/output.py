@@ -3,8 +3,10 @@
 import csv
 import io
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
 
 import msgspec
 
@@ -14,6 +16,19 @@ from gleanline.presentation.text import cell_text, printable, spreadsheet_text
 
 def note(message: str) -> None:
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+
+
+@contextmanager
+def output_stream(file: Path | None) -> Iterator[IO[bytes]]:
+    """Standard output; or a file, which is replaced only once the new one is whole."""
+    if file is None or str(file) == "-":
+        yield sys.stdout.buffer
+        return
+    from gleanline.interchange.files import replaced_file
+
+    with replaced_file(file) as stream:
+        yield stream
+    note(f"Wrote {file}")
 
 
 def print_rows(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], form: Format) -> None:

@@ -1,6 +1,5 @@
 """`report`: self-contained HTML."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,8 +9,7 @@ import typer
 
 from gleanline.cli.app import AsOf, Name, app, opened
 from gleanline.cli.lineage import Depth, FlowOption, Plumbing, Scripts
-from gleanline.cli.output import note
-from gleanline.errors import UsageError
+from gleanline.cli.output import output_stream
 from gleanline.repository.traversal import Direction
 
 if TYPE_CHECKING:
@@ -20,7 +18,9 @@ if TYPE_CHECKING:
 report = typer.Typer(no_args_is_help=True, help="Write one HTML file that can be mailed.")
 app.add_typer(report, name="report")
 
-Out = Annotated[Path | None, typer.Option("--out", "-o", help="The file to write, or - for standard output.")]
+Out = Annotated[
+    Path | None, typer.Option("--output", "--out", "-o", help="The file to write, or - for standard output.")
+]
 Within = Annotated[str, typer.Argument(help="A database, folder or object. Left out, it covers everything.")]
 
 
@@ -84,11 +84,5 @@ def _catalog(as_of: str | None) -> Iterator["Catalog"]:
 
 
 def _write(page: bytes, out: Path) -> None:
-    if str(out) == "-":
-        sys.stdout.buffer.write(page)
-        return
-    try:
-        out.write_bytes(page)
-    except OSError as error:
-        raise UsageError(f"{out} cannot be written: {error.strerror}") from None
-    note(f"Wrote {out}")
+    with output_stream(out) as stream:
+        stream.write(page)

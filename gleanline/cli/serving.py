@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 
 from gleanline.cli.app import Format, FormatOption, app
 from gleanline.cli.output import note, print_rows
+from gleanline.cli.whereabouts import has_repository, nothing_harvested
 from gleanline.settings import Workspace
 from gleanline.viewer.tokens import Tokens
 
@@ -28,6 +29,8 @@ def serve(
 
     workspace = Workspace.load()
     settings = workspace.settings.viewer
+    if not has_repository(workspace):
+        note(nothing_harvested(workspace))
     with suppress(KeyboardInterrupt), running(workspace, port, host) as address:
         print(f"Viewer: {address}", flush=True)
         if not (settings.certificate or is_loopback(host or settings.host)):

@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from gleanline.curation.meaning import Tie, concerned
+from gleanline.presentation.gaps import gaps_in_brief
 from gleanline.presentation.notes import omissions
 from gleanline.presentation.text import counted, printable
 from gleanline.records import EXACT, FILTER, IMPLIED, ROWSET, VALUE, Edge, from_json
@@ -19,8 +20,13 @@ _STANDINGS = {SCHEDULED: " (scheduled)", DEPLOYED: " (deployed)", FILE: " (only 
 _READERSHIP = ("last_used", "readers", "subscriptions")
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # rich itself would exit with 1, which means that something could not be read
+
+
 def print_lineage(lineage: Lineage) -> None:
-    console = Console(highlight=False, soft_wrap=True)
+    console = _Console(highlight=False, soft_wrap=True)
     subject, columns = lineage.subject, lineage.columns()
     lines = [Text.assemble(_title(subject), (" (no longer harvested)" if subject.status == "orphan" else "", "yellow"))]
     lines += _Tree(lineage, [node.id for node, _ in columns[:MAX_HOPS]], console.encoding.startswith("utf")).lines()
@@ -30,8 +36,7 @@ def print_lineage(lineage: Lineage) -> None:
         lines += _section("Used directly by", _users(lineage), "bold")
         lines += _section("Reports reached", _readership(lineage), "bold")
     lines += _section("It concerns", [_tie(tie) for tie in concerned(lineage)], "bold")
-    gaps = [f"{gap.code}: {gap.reason}" + (f", {gap.location}" if gap.location else "") for gap in lineage.gaps()]
-    lines += _section("Gaps on the way, which may hide more", gaps, "bold yellow")
+    lines += _section("Gaps on the way, which may hide more", gaps_in_brief(lineage.gaps()), "bold yellow")
     console.print(Text("\n").join(lines))
 
 
