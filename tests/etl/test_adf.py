@@ -168,6 +168,31 @@ def test_a_trigger_calls_its_pipeline_and_code_is_a_gap(estate):
     assert [gap.code for gap in estate.gaps()] == ["opaque-code"]
 
 
+def data_flow(step):
+    ends = {side + "s": [{"name": side, "linkedService": SERVICE}] for side in ("source", "sink")}
+    script = "source(output(a as integer, b as integer), tableName: 'S') ~> source\n"
+    script += f"source {step} ~> step\nstep sink(tableName: 'T', mapColumn(c)) ~> sink"
+    return {"type": "MappingDataFlow", "typeProperties": {**ends, "script": script}}
+
+
+def test_a_data_flow_is_not_taken_as_run_by_a_pipeline_of_its_name(estate):
+    wait = f.activity("Pause", "Wait", {})
+    assert harvest(estate, wait, dataflow={"Main": data_flow("derive(c = a)")}) == {"S.a -> T.c"}
+
+
+def test_a_local_is_not_taken_for_one_whose_name_starts_alike(estate):
+    flow = data_flow("derive(net := a, netTotal := b, c = :netTotal)")
+    assert harvest(estate, dataflow={"Flow": flow}) == {"S.b -> T.c"}
+
+
+@pytest.mark.parametrize("space", ["", " ", "\n  "])
+def test_a_looked_up_number_is_followed_however_the_sql_is_spaced(estate, space):
+    lookup = f.activity("Last", "Lookup", {"dataset": f.use("Any", "Marks")})
+    sql = f"UPDATE T SET n ={space}@{{activity('Last').output.firstRow.mark}}"
+    script = f.activity("Set", "Script", {"scripts": [{"text": sql}]}, linkedServiceName=SERVICE)
+    assert harvest(estate, lookup, script) == {"Marks.mark -> T.n"}
+
+
 class TestConformance(HarvesterConformance):
     harvester = "adf"
     secrets = ("Hush-adf",)

@@ -194,6 +194,29 @@ def test_unnamed_and_repeated_columns_take_the_names_that_the_file_remembers(est
     assert harvest(estate, steps) == {"a>a", "b>max", "c>a_1"}
 
 
+def with_default(table, steps):
+    info = {"parameters": {"parameter": {"name": "TABLE", "default_value": table}}}
+    return Kettle.transformation(steps, connection=CONNECTIONS, info=info)
+
+
+def test_a_parameter_that_a_job_lists_with_no_value_keeps_its_default(estate):
+    listed = {"parameter": {"name": "TABLE", "value": ""}}
+    entry = {"name": "Load", "type": "TRANS", "filename": "load.ktr", "parameters": listed}
+    job = tag("job", Kettle.elements({"entries": {"entry": entry}}))
+    load = with_default("S", {"in": read("SELECT a FROM ${TABLE}"), "out": LOAD})
+    estate.write({"run.kjb": job, "load.ktr": load}).harvest()
+    assert estate.flows() == {"S.a -> T.a"}
+    assert "unresolved-parameter" not in {gap.code for gap in estate.gaps()}
+
+
+@pytest.mark.parametrize(("inherits", "table"), [("Y", "Outer"), ("N", "Inner")])
+def test_a_sub_transformation_inherits_variables_unless_told_not_to(estate, inherits, table):
+    inner = with_default("Inner", {"in": read("SELECT a FROM [${TABLE}]"), "out": {"type": "MappingOutput"}})
+    call = {"type": "Mapping", "filename": "inner.ktr", "mappings": {"parameters": {"inherit_all_vars": inherits}}}
+    estate.write({"inner.ktr": inner, "load.ktr": with_default("Outer", {"sub": call, "out": LOAD})}).harvest()
+    assert estate.flows() == {f"{table}.a -> T.a"}
+
+
 class TestConformance(HarvesterConformance):
     harvester = "kettle"
     secrets = ("2be98hush", "Hush-kettle")

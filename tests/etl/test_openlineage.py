@@ -99,6 +99,14 @@ def test_exported_events_fit_the_classes_generated_from_the_specification(estate
     assert {(source.namespace, source.name) for source in sources} == {("mssql://dw01:1433", "Dw.dbo.S")}
 
 
+@pytest.mark.parametrize("earlier", ["2025-01-01T12:00:00+05:00", "2025-01-01T10:00:00Z", "yesterday"])
+def test_events_are_ordered_by_time_and_not_by_its_spelling(estate, earlier):
+    times = {"new": "2025-01-01T10:00:00.5Z", "old": earlier}
+    events = [event("load", [SOURCE], [output(x=[field(name)])], time) for name, time in times.items()]
+    estate.write({"events.json": json.dumps(events)}).harvest()
+    assert estate.flows() == {"S.new -> T.x"}
+
+
 class TestConformance(HarvesterConformance):
     harvester = "openlineage"
     secrets = ("Hush-ol",)

@@ -261,6 +261,12 @@ def test_a_truncated_export_is_reported_on_its_first_harvest(estate):
     assert [place for place, _ in scan.failures] == ["estate/wf.xml"]
 
 
+def test_the_parameter_file_is_the_one_nearest_the_export(estate):
+    files = {f"{env}/params/load.prm": f"[Global]\n$$Table=Facts_{env}" for env in ("dev", "prod")}
+    estate.write({**files, "prod/exports/wf.xml": SESSION["wf.xml"]}).harvest()
+    assert estate.flows() == {"Orders.id -> Facts_prod.id"}
+
+
 class TestConformance(HarvesterConformance):
     harvester = "powercenter"
     secrets = ("Hush-pc",)

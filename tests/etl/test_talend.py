@@ -302,6 +302,21 @@ def test_a_deactivated_component_gives_nothing(estate):
     assert through(estate, "tLogRow_1", "id", ACTIVATE="false") == set()
 
 
+def test_a_value_that_is_joined_in_as_a_unicode_literal(estate):
+    sql = '"UPDATE Totals SET area = N\'" + row1.region + "\'"'
+    assert "Orders.area -> Totals.area" in through(estate, "tMSSqlRow_1", "id", DBNAME='"Dw"', QUERY=sql)
+
+
+@pytest.mark.parametrize("kind", ["tJavaRow", "tJava"])
+def test_java_passes_values_on_through_the_global_map(estate, kind):
+    put = t.node(f"{kind}_1", CODE='int twice = row1.price * 2; globalMap.put("row1.top", twice);')
+    get = t.node("tJavaRow_2", "id", CODE='output_row.id = ((Integer) globalMap.get("row1.top")).intValue();')
+    links = t.link("tMSSqlInput_1", "row1", f"{kind}_1") + t.link(f"{kind}_1", "ok", "tJavaRow_2", "COMPONENT_OK")
+    job = t.job(READ, put, get, load("id"), links, t.link("tJavaRow_2", "row2", "tMSSqlOutput_1"), table="Orders")
+    estate.write({"process/Job_0.1.item": job}).harvest()
+    assert estate.flows() == {"Orders.net -> Facts.id"}
+
+
 class TestConformance(HarvesterConformance):
     harvester = "talend"
     secrets = ("Hush-talend", "Hush-context")

@@ -1,7 +1,7 @@
 """The activities that move rows or run SQL."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from gleanline.harvesters.adf.datasets import Dataset, connection_of, dataset_of
@@ -12,6 +12,10 @@ from gleanline.plugins.databases import table_in
 from gleanline.plugins.documents import Json
 from gleanline.plugins.flows import FlowStep, Stream
 from gleanline.plugins.parameters import UNKNOWN
+from gleanline.plugins.passing import as_parameters
+
+_COPY_OF = "$$COLUMN:"  # starts the value of an additional column that repeats another
+_LITERAL = re.compile(r"N?'\$\{[^{}]*\}'|(?<=[=<>])\s*\$\{[^{}]*\}")  # in quotes, or after a comparison
 
 
 @dataclass
@@ -31,20 +35,16 @@ class Activity:
 
     def picks(self, text: str) -> list[Pick]:
         """The looked-up columns whose values stand in a text."""
-        named = (name.rpartition(".") for name in UNKNOWN.findall(text))
-        return [self.looked_up[owner].pick(column) for owner, _, column in named if owner in self.looked_up]
+        return [pick for name in UNKNOWN.findall(text) for pick in self._looked_up_as(name)]
 
-    def query(self, sql: str, connection: Connection, parameters: list[Field] | None = None) -> Stream:
+    def _looked_up_as(self, name: str) -> list[Pick]:
+        lookup, _, column = name.rpartition(".")
+        return [self.looked_up[lookup].pick(column)] if lookup in self.looked_up else []
+
+    def query(self, sql: str, connection: Connection, parameters: Iterable[Field] = ()) -> Stream:
         """A looked-up value that is written into SQL as a literal becomes a parameter."""
-        bound = parameters or []
-
-        def bind(match: re.Match[str]) -> str:
-            if not (picks := self.picks(match[0])):
-                return match[0]
-            bound.append(Field(f"@value{len(bound)}", picks))
-            return bound[-1].name
-
-        return self.step.query(re.sub(r"N?'\$\{[^{}]*\}'|(?<=[=<>] )\$\{[^{}]*\}", bind, sql), connection, bound)
+        sql, bound = as_parameters(sql, _LITERAL, self._looked_up_as)
+        return self.step.query(sql, connection, [*parameters, *bound])
 
     def call(self, name: str, connection: Connection, parameters: Json) -> Stream:
         passed = {key: self.values.text(value.at("value")) for key, value in parameters.pairs()}
@@ -77,21 +77,7 @@ def _copy(activity: Activity) -> None:
     step, text, sink = activity.step, activity.values.text, activity.settings.at("sink")
     source = activity.dataset(*activity.definition.items("inputs"), activity.settings.at("source", "datasetSettings"))
     target = activity.dataset(*activity.definition.items("outputs"), sink.at("datasetSettings"))
-    added = {
-        text(found.at("name")): text(found.at("value"))
-        for found in activity.settings.items("source", "additionalColumns")
-    }
-    # A copy never consults the schema that its dataset remembers, which may be that of another file.
-    mapped = [found.text("source", "name") for found in activity.settings.items("translator", "mappings")]
-    mapped = [name for name in mapped if name and name not in added]
-    if source.columns and not {name.casefold() for name in mapped} <= {name.casefold() for name in source.columns}:
-        source.columns = list(dict.fromkeys(mapped + [v[9:] for v in added.values() if v.startswith("$$COLUMN:")]))
-    rows = _read(activity, source)
-    fields = [
-        rows.copy(v[9:], name) if v.startswith("$$COLUMN:") else Field(name, activity.picks(v))
-        for name, v in added.items()
-    ]
-    rows = _translate(activity, step.extend([rows], fields), target)
+    rows = _translate(activity, _read_for_copy(activity, source), target)
     if sql := text(sink.at("preCopyScript")):
         activity.query(sql, target.connection)
     if procedure := text(sink.at("sqlWriterStoredProcedureName")):
@@ -99,6 +85,24 @@ def _copy(activity: Activity) -> None:
     # A file that is copied into a folder keeps its name.
     keeps_name = source.is_file and source.settings.get("fileName") and not target.settings.get("fileName")
     return step.write(target.ref(source.ref().name if keeps_name else ""), rows, "name")
+
+
+def _read_for_copy(activity: Activity, source: Dataset) -> Stream:
+    """The source's rows, with the copy's additional columns."""
+    text, listed = activity.values.text, activity.settings.items("source", "additionalColumns")
+    added = {text(found.at("name")): text(found.at("value")) for found in listed}
+    repeated = {name: value.removeprefix(_COPY_OF) for name, value in added.items() if value.startswith(_COPY_OF)}
+    # A copy never consults the schema that its dataset remembers, which may be that of another file.
+    mapped = [found.text("source", "name") for found in activity.settings.items("translator", "mappings")]
+    mapped = [name for name in mapped if name and name not in added]
+    if source.columns and not {name.casefold() for name in mapped} <= {name.casefold() for name in source.columns}:
+        source.columns = list(dict.fromkeys([*mapped, *repeated.values()]))
+    rows = _read(activity, source)
+    fields = [
+        rows.copy(repeated[name], name) if name in repeated else Field(name, activity.picks(value))
+        for name, value in added.items()
+    ]
+    return activity.step.extend([rows], fields)
 
 
 def _translate(activity: Activity, rows: Stream, target: Dataset) -> Stream:
@@ -125,9 +129,8 @@ def _column(end: Json, names: list[str]) -> str:
     """One end of a mapping: a name, a path into a document, or a position in a file with no header."""
     if (ordinal := end.text("ordinal")).isdecimal() and not end.text("name"):
         return names[int(ordinal) - 1] if 0 < int(ordinal) <= len(names) else f"Prop_{int(ordinal) - 1}"
-    return end.text("name") or ".".join(
-        "".join(p) for p in re.findall(r"\['([^']*)'\]|(?:^|\.)([^\W\d]\w*)", end.text("path"))
-    )
+    steps = re.findall(r"\['([^']*)'\]|(?:^|\.)([^\W\d]\w*)", end.text("path"))
+    return end.text("name") or ".".join(quoted or bare for quoted, bare in steps)
 
 
 def _write_through(activity: Activity, procedure: str, target: Dataset, rows: Stream) -> None:

@@ -1,5 +1,6 @@
 """What each transformation of a mapping data flow does to its rows."""
 
+import re
 from collections.abc import Callable
 
 from gleanline.harvesters.adf import script
@@ -30,7 +31,7 @@ def run_data_flow(activity: Activity, flow: Json, reference: Json) -> None:
     statements = {statement.name: statement for statement in listed}
     needs = {name: [found.partition("@")[0] for found in statement.inputs] for name, statement in statements.items()}
     for name, statement in statements.items():  # a cached sink is read by name, with no link
-        needs[name] += [sink for sink in ends if any(f"{sink}#" in term for term in statement.terms)]
+        needs[name] += [sink for term in statement.terms for sink in re.findall(r"(\w+)#", term) if sink in ends]
     streams: dict[str, Stream] = {}
     for name in in_order(activity.step.scope, needs):
         node = _Node(activity, statements[name], streams, parameters)
@@ -77,7 +78,8 @@ class _Node:
         for expression in expressions:
             for stream, name in script.columns(expression):
                 found += find([self.streams[stream]] if stream in self.streams else self.inputs, name)
-            found += [pick for name, picks in self.locals.items() if f":{name}" in expression for pick in picks]
+            for braced, bare in re.findall(r":(?:\{([^{}]*)\}|(\w+))", expression):
+                found += self.locals.get(braced or bare, [])
         return found
 
     def fields(self, terms: list[str], aggregates: bool = False) -> list[Field]:
@@ -110,13 +112,14 @@ class _Node:
         fields = []
         for column in self.rows.names:
             taken = script.matches(condition[0], column) if function == "match" and condition else None
-            for name, expression in map(assignment, (arguments[1:] or ["$$ = $$"]) * (taken is not False)):
-                name = constant(name, {**self.parameters, "$": column})
-                sources = [self.rows.pick(column)] * ("$$" in expression) + self.picks(expression)
-                unsure = taken is None or bool(UNKNOWN.search(name))
-                fields.append(
-                    Field(column if UNKNOWN.search(name) else name, sources, guessed=unsure, aggregates=aggregates)
-                )
+            if taken is False:
+                continue
+            for written, expression in map(assignment, arguments[1:] or ["$$ = $$"]):
+                name = constant(written, {**self.parameters, "$": column})
+                is_named = not UNKNOWN.search(name)
+                own = [self.rows.pick(column)] if "$$" in expression else []
+                sources, unsure = own + self.picks(expression), taken is None or not is_named
+                fields.append(Field(name if is_named else column, sources, guessed=unsure, aggregates=aggregates))
         return fields
 
 
@@ -155,7 +158,8 @@ def _derive(node: _Node) -> Stream:
     """Derived columns, casts, surrogate keys, ranks and windows."""
     order = node.picks(*node.statement.clause("over", "asc", "desc"))
     fields = node.fields(node.statement.terms)
-    fields += [] if node.statement.operation == "cast" else map(Field, node.declared("output"))
+    if node.statement.operation != "cast":
+        fields += map(Field, node.declared("output"))
     for field in fields:
         field.filters = order
     return node.step.extend([node.rows], fields)
@@ -180,25 +184,30 @@ def _union(node: _Node) -> Stream:
 
 
 def _aggregate(node: _Node) -> Stream:
-    """An aggregate, or a pivot, which gives each aggregate once for each listed value of its key."""
-    terms, pivot = node.statement.terms, node.statement.clause("pivotBy")
+    terms = node.statement.terms
     groups, fields = node.fields(node.statement.clause("groupBy")), node.fields(terms, aggregates=True)
-    if pivot:
-        values = constants(pivot[1], node.parameters) if pivot[1:] else []
-        if not values:
-            node.step.gap("unknown-columns", "the columns that it makes are named by the data")
-        naming, key = "".join(node.option("columnNaming")) or "$N$V", node.picks(pivot[0])
-        plain = [
-            Field("", node.picks(expression), expression=expression)
-            for name, expression in map(assignment, terms)
-            if name == "{}"
-        ]
-        fields = [
-            Field(naming.replace("$N", f.name).replace("$V", value), f.sources, key, f.expression, aggregates=True)
-            for f in fields or plain
-            for value in values or ["*"]
-        ]
+    if node.statement.clause("pivotBy"):
+        fields = _pivoted(node, fields)
     return node.reshape(terms, groups + fields, [pick for group in groups for pick in group.sources])
+
+
+def _pivoted(node: _Node, aggregates: list[Field]) -> list[Field]:
+    """Each aggregate, once for each listed value of the pivot's key."""
+    key, *listed = node.statement.clause("pivotBy")
+    values = constants(listed[0], node.parameters) if listed else []
+    if not values:
+        node.step.gap("unknown-columns", "the columns that it makes are named by the data")
+    naming, keys = "".join(node.option("columnNaming")) or "$N$V", node.picks(key)
+    unnamed = [
+        Field("", node.picks(expression), expression=expression)
+        for name, expression in map(assignment, node.statement.terms)
+        if name == "{}"
+    ]
+    return [
+        Field(naming.replace("$N", f.name).replace("$V", value), f.sources, keys, f.expression, aggregates=True)
+        for f in aggregates or unnamed
+        for value in values or ["*"]
+    ]
 
 
 def _unpivot(node: _Node) -> Stream:

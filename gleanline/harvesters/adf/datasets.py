@@ -4,23 +4,14 @@ import re
 from dataclasses import dataclass
 
 from gleanline.harvesters.adf.expressions import Values, defaults
-from gleanline.harvesters.adf.factories import Factory
+from gleanline.harvesters.adf.factories import Factory, reference_name
 from gleanline.plugins import Connection, Ref, parse_connection
 from gleanline.plugins.databases import database, file_at, table_in
 from gleanline.plugins.documents import Json
 from gleanline.plugins.flows import FlowStep, Stream
-from gleanline.plugins.parameters import UNKNOWN, unknown
+from gleanline.plugins.parameters import unknown
 
-_TABLE_KEYS = (
-    "table",
-    "tableName",
-    "objectApiName",
-    "entityName",
-    "collectionName",
-    "collection",
-    "objectName",
-    "path",
-)
+_TABLE_KEYS = "table tableName objectApiName entityName collectionName collection objectName path relativeUrl".split()
 _FOLDER_KEYS = ("container", "fileSystem", "bucketName", "folderPath")
 _FILE_TYPES = ("DelimitedText", "Parquet", "Json", "Avro", "Orc", "Xml", "Excel", "Binary", "AzureBlob", "FileShare")
 
@@ -39,7 +30,7 @@ class Dataset:
         """`file` is the name that an activity gives, where the dataset is only a folder."""
         get = self.settings.get
         if not self.is_file:
-            table = next((self.settings[key] for key in (*_TABLE_KEYS, "relativeUrl") if get(key)), unknown(self.name))
+            table = next((self.settings[key] for key in _TABLE_KEYS if get(key)), unknown(self.name))
             schema = get("schema") or get("schemaName") or ""
             # Apart from its schema, a table's name is not quoted, and may hold dots.
             return table_in(self.connection, f"[{table}]" if schema and table[0] not in '["' else table, schema)
@@ -54,11 +45,6 @@ class Dataset:
             return step.read(self.ref(file), self.columns)
         rows = step.read(self.ref())
         return step.extend([rows], map(rows.copy, self.columns))
-
-
-def reference_name(reference: Json) -> str:
-    """A template leaves the name of a linked service to a parameter, which then stands for it."""
-    return UNKNOWN.sub(r"\1", reference.text("referenceName"))
 
 
 def arguments(declared: Json, passed: Json, values: Values) -> dict[str, object]:
@@ -93,8 +79,7 @@ def dataset_of(
     own = found.at("typeProperties")
     settings = {key: values.text(value) for key, value in own.pairs() + own.pairs("location")}
     listed = found.items("structure") or found.items("schema")
-    columns = [column.text("name") for column in listed if column.text("name")] or [
-        key for key, _ in found.pairs("schema", "properties")
-    ]
+    columns = [column.text("name") for column in listed if column.text("name")]
+    columns = columns or [key for key, _ in found.pairs("schema", "properties")]  # a JSON file has a JSON Schema
     is_file = found.text("type") in _FILE_TYPES or "fileName" in settings or "folderPath" in settings
     return Dataset(name or step.name, connection_of(factory, found, values), settings, columns, is_file)

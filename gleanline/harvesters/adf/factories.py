@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from gleanline.harvesters.adf.expressions import Values, defaults
@@ -17,7 +18,6 @@ class Factory:
         self.context = context
         self._document = read_json(context, path)
         self._root = posixpath.dirname(context.folder)
-        self._found: dict[tuple[str, str], Json] = {}
         self.is_template = bool(self._document.items("resources"))
         if self.is_template:
             is_part = re.fullmatch(r"(?i)ArmTemplate_\d+\.json", posixpath.basename(path))
@@ -54,11 +54,15 @@ class Factory:
         return logical_id
 
     def is_run(self, flow: str) -> bool:
-        """Whether a pipeline names this data flow."""
+        """Whether an activity of some pipeline runs this data flow."""
         if self.is_template:
-            return any(repr(flow) in repr(found.value) for key, found in self._found.items() if key[0] == "pipeline")
-        paths = self.context.files(posixpath.join(self._root, "pipeline"), ".json")
-        return any(f'"{flow}"' in self.context.text(path) for path in paths)
+            pipelines = [found for (kind, _), found in self._found.items() if kind == "pipeline"]
+        else:
+            paths = self.context.files(posixpath.join(self._root, "pipeline"), ".json")
+            naming = [path for path in paths if f'"{flow}"' in self.context.text(path)]
+            pipelines = [read_json(self.context, path).at("properties") for path in naming]
+        references = (data_flow_reference(activity) for pipeline in pipelines for activity in nested(pipeline))
+        return flow in map(reference_name, references)
 
     def global_parameters(self) -> dict[str, Any]:
         if self.is_template:
@@ -82,6 +86,33 @@ class Factory:
                     (kind, UNKNOWN.sub(r"\1", filled.text("name").rpartition("/")[2]), filled.at("properties"))
                 )
         return found
+
+
+def reference_name(reference: Json) -> str:
+    """A template leaves the name of a linked service to a parameter, which then stands for it."""
+    return UNKNOWN.sub(r"\1", reference.text("referenceName"))
+
+
+def data_flow_reference(activity: Json) -> Json:
+    return activity.at("typeProperties", "dataflow") or activity.at("typeProperties", "dataFlow")
+
+
+def children(activity: Json) -> list[Json]:
+    """The activities in a loop, or in all branches of a condition."""
+    settings = activity.at("typeProperties")
+    lists = [
+        settings.items(key) for key in ("activities", "ifTrueActivities", "ifFalseActivities", "defaultActivities")
+    ]
+    lists += [case.items("activities") for case in settings.items("cases")]
+    return [child for found in lists for child in found]
+
+
+def nested(pipeline: Json) -> Iterator[Json]:
+    """Every activity, at any depth."""
+    waiting = pipeline.items("activities")
+    for activity in waiting:
+        yield activity
+        waiting += children(activity)
 
 
 def _fill(value: Any, values: Values) -> Any:

@@ -3,14 +3,12 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 from gleanline.harvesters.adf.activities import RULES, Activity
 from gleanline.harvesters.adf.dataflows import run_data_flow
-from gleanline.harvesters.adf.datasets import reference_name
 from gleanline.harvesters.adf.expressions import Values, as_text, defaults, structured
-from gleanline.harvesters.adf.factories import Factory
+from gleanline.harvesters.adf.factories import Factory, children, data_flow_reference, nested, reference_name
 from gleanline.plugins import Context, Facts, Ref, Scope
 from gleanline.plugins.documents import Json
 from gleanline.plugins.flows import FlowStep, Stream, in_order
@@ -32,7 +30,7 @@ def harvest_file(path: str, context: Context, facts: Facts) -> None:
     for kind, name, properties in factory.own:
         described = {"description": properties.text("description"), "type": f"Data Factory {kind}"}
         # A published template repeats what git holds, in another folder.
-        steps = _nested(properties) if kind == "pipeline" else properties.items("typeProperties", "sinks")
+        steps = nested(properties) if kind == "pipeline" else properties.items("typeProperties", "sinks")
         same_as = "|".join(["adf", kind, name, *sorted(step.text("name") for step in steps)])
         if kind == "pipeline" and name:
             scope = facts.declare(_ref(context, name), attributes=described, same_as=same_as)
@@ -64,22 +62,6 @@ def _ref(context: Context, name: str) -> Ref:
     return Ref(context.home(folder), "", name, "package")
 
 
-def _children(activity: Json) -> list[Json]:
-    settings = activity.at("typeProperties")
-    lists = [
-        settings.items(key) for key in ("activities", "ifTrueActivities", "ifFalseActivities", "defaultActivities")
-    ]
-    lists += [case.items("activities") for case in settings.items("cases")]
-    return [child for found in lists for child in found]
-
-
-def _nested(pipeline: Json) -> Iterator[Json]:
-    waiting = pipeline.items("activities")
-    for activity in waiting:
-        yield activity
-        waiting += _children(activity)
-
-
 class _Run:
     def __init__(self, factory: Factory, package: Scope) -> None:
         self._factory = factory
@@ -93,7 +75,7 @@ class _Run:
         own = {"parameters": defaults(pipeline.at("parameters")) | fixed | passed}
         own["globalParameters"] = self._factory.global_parameters() | fixed
         # A variable that is set in several places has no one value.
-        changes = Counter(activity.text("typeProperties", "variableName") for activity in _nested(pipeline))
+        changes = Counter(activity.text("typeProperties", "variableName") for activity in nested(pipeline))
         variables = {
             name: None if changes[name] else value for name, value in defaults(pipeline.at("variables")).items()
         }
@@ -114,15 +96,14 @@ class _Run:
                 items = structured(values.of(settings.at("items")))
                 for item in items if isinstance(items, list) and items else [None]:
                     inner = values.having(item=item) if kind == "ForEach" else values
-                    self._activities(_children(named[name]), inner, f"{above}{name}/", within)
+                    self._activities(children(named[name]), inner, f"{above}{name}/", within)
             elif kind == "SetVariable":
                 if settings.text("variableName") in values.roots["settable"]:
                     values.roots["variables"][settings.text("variableName")] = values.of(settings.at("value"))
             elif kind not in _INERT:
                 step = FlowStep(self._task(above + name, named[name]), name)
-                self._act(
-                    Activity(self._factory, named[name], values, step, self._looked_up), f"{above}{name}/", within
-                )
+                activity = Activity(self._factory, named[name], values, step, self._looked_up)
+                self._act(activity, f"{above}{name}/", within)
 
     def _task(self, path: str, activity: Json) -> Scope:
         if path not in self._tasks:
@@ -136,14 +117,15 @@ class _Run:
         if kind in RULES:
             RULES[kind](activity)
         elif kind == "ExecuteDataFlow":
-            reference = settings.at("dataflow") or settings.at("dataFlow")
+            reference = data_flow_reference(activity.definition)
             if flow := self._find(step, "dataflow", reference_name(reference)):
                 run_data_flow(activity, flow, reference)
         elif kind in ("ExecutePipeline", "InvokePipeline"):
             self._child(activity, above, within)
         elif kind == "ExecuteSSISPackage":
             path = activity.values.text(settings.at("packageLocation", "packagePath")).replace("\\", "/")
-            step.uses(_ref(self._factory.context, posixpath.basename(path).removesuffix(".dtsx") or step.name), "calls")
+            package = re.sub(r"(?i)\.dtsx$", "", posixpath.basename(path))
+            step.uses(_ref(self._factory.context, package or step.name), "calls")
         elif _CODE.search(kind):
             step.gap("opaque-code", f"what the code behind this {kind} reads and writes is not traced", _SEND)
         elif kind in _WEB:

@@ -12,6 +12,7 @@ _STRINGS = (r"'(?:[^'\\]|\\[\s\S])*'", r'"(?:[^"\\]|\\[\s\S])*"', r"`[^`]*`", r"
 _NAME = r"\{[^{}\n]*\}|[^\W\d]\w*"
 _SCRIPT = Language(*_STRINGS, r"\{[^{}\n]*\}")
 _BLOCKS = Language(*_STRINGS)
+_HEAD = re.compile(r"\s*([\w@,\s]*?)\b(\w+)\s*\(")  # the inputs and the operation
 _END = re.compile(r"~>\s*(\w+)(?:\s*@\s*\(([^)]*)\))?")
 _TERM = re.compile(
     r"""byName\(\s*['"](?P<named>[^'"]*)['"]|(?P<sink>\w+)#\w+\(|"""
@@ -33,7 +34,7 @@ class Statement:
 
     def clause(self, *names: str) -> list[str]:
         """The arguments of the terms that call these."""
-        return [inner for term in self.terms for name, found in [call_in(term)] if name in names for inner in found]
+        return [argument for name, arguments in map(call_in, self.terms) if name in names for argument in arguments]
 
 
 def parse(script: str) -> tuple[dict[str, str], list[Statement]]:
@@ -47,7 +48,7 @@ def parse(script: str) -> tuple[dict[str, str], list[Statement]]:
         script = script[end + 1 :]
     statements, start, code = [], 0, _SCRIPT.code(script)
     for end_mark in _END.finditer(code):
-        if head := re.compile(r"\s*([\w@,\s]*?)\b(\w+)\s*\(").match(code, start):
+        if head := _HEAD.match(code, start):
             branches = (end_mark[2] or "").replace(",", " ").split()
             statement = Statement(end_mark[1], head[2], head[1].replace(",", " ").split(), branches)
             for argument in _SCRIPT.split(script[head.end() : closing(code, head.end() - 1)]):
@@ -70,8 +71,9 @@ def call_in(term: str) -> tuple[str, list[str]]:
 
 def assignment(term: str) -> tuple[str, str]:
     """The two sides of `name = expression`; a term with no `=` has only a right side."""
-    mark = re.search(r"(?<![=!<>])=(?![=>])", _SCRIPT.code(term))
-    if mark is None or _SCRIPT.code(term)[: mark.start()].count("(") > _SCRIPT.code(term)[: mark.start()].count(")"):
+    code = _SCRIPT.code(term)
+    mark = re.search(r"(?<![=!<>])=(?![=>])", code)
+    if mark is None or code.count("(", 0, mark.start()) > code.count(")", 0, mark.start()):
         return "", term
     return term[: mark.start()].strip(), term[mark.end() :].strip()
 
@@ -100,8 +102,9 @@ def columns(expression: str) -> list[tuple[str, str]]:
 
 def constants(expression: str, parameters: Mapping[str, str]) -> list[str]:
     """The text of each item of a list, or of a single expression."""
-    items = _SCRIPT.split(expression[1:-1]) if expression.startswith("[") else [expression] * bool(expression)
-    return [constant(item, parameters) for item in items]
+    if expression.startswith("["):
+        return [constant(item, parameters) for item in _SCRIPT.split(expression[1:-1])]
+    return [constant(expression, parameters)] if expression else []
 
 
 def constant(expression: str, parameters: Mapping[str, str]) -> str:
@@ -129,11 +132,12 @@ def _constant(part: str, parameters: Mapping[str, str]) -> str:
 
 def matches(condition: str, name: str) -> bool | None:
     """Whether a column pattern takes a column, where its name alone decides."""
-    for separator, combine in (("|", any), ("&", all)):
+    for separator, decisive in (("|", True), ("&", False)):
         if len(parts := _SCRIPT.split(condition, separator)) > 1:
             results = [matches(part, name) for part in parts]
-            settled = combine is any
-            return settled if settled in results else None if None in results else not settled
+            if decisive in results:
+                return decisive
+            return None if None in results else not decisive
     function, arguments = call_in(f"group{condition}" if condition.startswith("(") else condition)
     if condition.startswith("!") or (function in ("not", "group") and arguments):
         inner = matches(arguments[0] if function else condition[1:].strip(), name)

@@ -125,7 +125,8 @@ def write_table(stage: Stage, link: Link, rows: Stream) -> None:
         for sql in statements:
             names = [column["Name"] for column in link.columns]
             if "?" in sql and sql.lower().startswith(("update", "delete")):  # the keys are bound last
-                names = [name for name in names if name not in keys] * sql.lower().startswith("update") + keys
+                changed = [name for name in names if name not in keys] if sql.lower().startswith("update") else []
+                names = changed + keys
             _run(stage, sql, settings, [rows], names)
         return
     table = _table(stage, settings)

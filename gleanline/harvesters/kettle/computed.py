@@ -1,11 +1,10 @@
 """The steps that compute fields from other fields, and leave the rows as they are."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from gleanline.harvesters.kettle.documents import text, texts
-from gleanline.harvesters.kettle.steps import Step, free_name
+from gleanline.harvesters.kettle.steps import Rule, Step, free_name
 from gleanline.plugins import Field
 from gleanline.plugins.expressions import JAVA, reachable
 from gleanline.plugins.flows import Stream
@@ -16,7 +15,7 @@ from gleanline.plugins.snippets import assignments
 class _Adds:
     """For each element at `each`, a field named by `names` that comes from the fields named by `sources`.
 
-    A source that starts with a slash is the step's own setting. With no name, the first source is changed in place.
+    With `in_place`, one that has no name changes its first source.
     """
 
     each: str
@@ -27,10 +26,7 @@ class _Adds:
     def __call__(self, step: Step) -> Stream:
         added, changed = [], []
         for item in step.each(self.each):
-            paths = self.sources.split()
-            sources = [
-                name for path in paths for name in texts(step.element if path[0] == "/" else item, path.lstrip("/"))
-            ]
+            sources = texts(item, *self.sources.split())
             names = texts(item, *self.names.split())
             added += [Field(name, step.fields(sources)) for name in names]
             if self.in_place and sources and not names:
@@ -46,7 +42,8 @@ def _calculator(step: Step) -> Stream:
         kind = text(item, "calc_type")
         used = [] if kind == "CONSTANT" else texts(item, "field_a", "field_b", "field_c")
         field = _computed(step, text(item, "field_name"), used, f"{kind}({', '.join(used)})", done)
-        kept += [] if text(item, "remove") == "Y" else [field]
+        if text(item, "remove") != "Y":
+            kept.append(field)
     return step.add(kept)
 
 
@@ -122,9 +119,8 @@ def _splitter(step: Step) -> Stream:
 
 def _concatenate(step: Step) -> Stream:
     joined = Field(text(step.element, "ConcatFields/targetFieldName"), step.picks("fields/field/name"))
-    return step.add(
-        [joined], drop=texts(step.element, "fields/field/name") * step.on("ConcatFields/removeSelectedFields")
-    )
+    removed = texts(step.element, "fields/field/name") if step.on("ConcatFields/removeSelectedFields") else []
+    return step.add([joined], drop=removed)
 
 
 def _coalesce(step: Step) -> Stream:
@@ -141,7 +137,7 @@ def _set_field(step: Step) -> Stream:
     return step.flow.extend([step.rows], fields)
 
 
-_NAMED: dict[str, Callable[[Step], Stream]] = {
+RULES: dict[str, Rule] = {
     "Calculator": _calculator,
     "Formula Janino": _formula,
     "ScriptValueMod ScriptValue": _script,
@@ -177,4 +173,3 @@ _NAMED: dict[str, Callable[[Step], Stream]] = {
         "urlField requestEntity bodyField lookup/arg/name lookup/query/name parameters/parameter/field",
     ),
 }
-RULES = {name.casefold(): rule for names, rule in _NAMED.items() for name in names.split()}

@@ -38,13 +38,16 @@ class Document:
         self._folders = ["/".join(folder.parts) for folder in PurePosixPath(path).parents]
         listed = self.root.findall("info/parameters/parameter") + self.root.findall("parameters/parameter")
         defaults = {text(found, "name"): text(found, "default_value") for found in listed}
-        self.variables = Parameters(_VARIABLE, context.settings.parameters).having(
-            {"file.separator": "/"}
-            | self._project_variables()
-            | {name: value for name, value in defaults.items() if value}
-            | (passed or {})
-        )
+        self.variables = Parameters(_VARIABLE, context.settings.parameters)
+        for values in ({"file.separator": "/"}, self._project_variables(), defaults, passed or {}):
+            self.variables = self.variables.having(values)
         self._connections: dict[str, Connection] = {}
+
+    def child(self, path: str, passed: dict[str, str], inherits: bool = True) -> "Document":
+        """A transformation as this document runs it. A value that is empty or unknown leaves its default as it is."""
+        values = dict(self.variables.values) if inherits else {}
+        values |= {name.casefold(): value for name, value in passed.items() if value}
+        return Document(self.context, path, {k: value for k, value in values.items() if not UNKNOWN.fullmatch(value)})
 
     def connection(self, name: str) -> Connection:
         if name not in self._connections:

@@ -7,7 +7,6 @@ from gleanline.harvesters.kettle.transformations import call, run_steps, steps_b
 from gleanline.plugins import Ref, Scope
 from gleanline.plugins.databases import table_in
 from gleanline.plugins.flows import FlowStep, Stream
-from gleanline.plugins.parameters import UNKNOWN
 
 # Entries that move no rows.
 _INERT = """SPECIAL SUCCESS ABORT DUMMY MAIL EVAL SIMPLE_EVAL WRITE_TO_LOG PING DELAY CHECK_DB_CONNECTIONS
@@ -49,11 +48,8 @@ class Job:
             if (path := call(document, flow, entry)) and kind in ("TRANS", "PIPELINE"):
                 self._run_transformation(flow, entry, path)
         elif kind == "SQL":
-            sql = (
-                document.sql_in(text(entry, "sqlfilename"), flow)
-                if text(entry, "sqlfromfile") in ("T", "Y")
-                else fill(text(entry, "sql"))
-            )
+            in_file = text(entry, "sqlfromfile") in ("T", "Y")
+            sql = document.sql_in(text(entry, "sqlfilename"), flow) if in_file else fill(text(entry, "sql"))
             flow.query(sql, document.connection(text(entry, "connection")))
         elif kind == "TRUNCATE_TABLES":
             connection = document.connection(text(entry, "connection"))
@@ -66,13 +62,8 @@ class Job:
         """It is followed again here if the job gives it values of its own, or it takes or leaves result rows."""
         job = self._document
         own = Document(job.context, path)
-        passed = dict(job.variables.values)
-        passed |= {
-            text(p, "name"): job.variables.fill(text(p, "value")) for p in entry.iterfind("parameters/parameter")
-        }
-        given = Document(
-            job.context, path, {name: value for name, value in passed.items() if not UNKNOWN.fullmatch(value)}
-        )
+        listed = entry.iterfind("parameters/parameter")
+        given = job.child(path, {text(found, "name"): job.variables.fill(text(found, "value")) for found in listed})
         written = "\n".join(own.root.itertext())
         steps = steps_by_type(own)
         takes = dict.fromkeys(steps["RowsFromResult"], self._result) if self._result else {}

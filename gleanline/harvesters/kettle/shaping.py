@@ -1,10 +1,9 @@
 """The steps that choose, join, group and reshape rows."""
 
 from collections import defaultdict
-from collections.abc import Callable
 
 from gleanline.harvesters.kettle.documents import text, texts
-from gleanline.harvesters.kettle.steps import Step, free_name
+from gleanline.harvesters.kettle.steps import Rule, Step, free_name
 from gleanline.harvesters.kettle.stores import look_up
 from gleanline.plugins import Field, Pick
 from gleanline.plugins.expressions import JAVA
@@ -32,7 +31,7 @@ def _select(step: Step) -> Stream:
     return step.flow.extend([rows], [rows.copy(old, new) for old, new in renamed.items()], drop=renamed)
 
 
-def _filter(*paths: str) -> Callable[[Step], Stream]:
+def _filter(*paths: str) -> Rule:
     return lambda step: step.add([], step.picks(*paths))
 
 
@@ -52,9 +51,10 @@ def _group(step: Step) -> Stream:
         kind, subject = text(item, "type"), text(item, "subject", "name")
         sources = [] if kind == "COUNT_ANY" else step.fields([subject])
         name = text(item, "aggregate", "rename", "name")
-        fields.append(Field(name, sources, step.fields(keys) * window, f"{kind}({subject})", aggregates=True))
+        fields.append(Field(name, sources, step.fields(keys) if window else [], f"{kind}({subject})", aggregates=True))
     if window:
-        return step.add(fields + [Field(text(step.element, "linenr_fieldname"))] * step.on("add_linenr"))
+        numbered = [Field(text(step.element, "linenr_fieldname"))] if step.on("add_linenr") else []
+        return step.add(fields + numbered)
     taken = {key.casefold() for key in keys}
     for field in fields:
         field.name = free_name(field.name, taken)
@@ -145,7 +145,7 @@ def _take_over(step: Step) -> Stream:
     return step.flow.make([], map(Field, texts(step.element, "fields/field/name")))
 
 
-_NAMED: dict[str, Callable[[Step], Stream]] = {
+RULES: dict[str, Rule] = {
     "Dummy Append SortRows SortedMerge SortedSchemaMerge BlockingStep BlockingTransform BlockUntilStepsFinish "
     "BlockUntilTransformsFinish Delay WriteToLog Abort IfNull NullIf PrioritizeStreams SampleRows ReservoirSampling "
     "DetectEmptyStream Mail ProcessFiles ZipFile FilesToResult MappingOutput": lambda step: step.rows,
@@ -172,4 +172,3 @@ _NAMED: dict[str, Callable[[Step], Stream]] = {
     "RowsToResult SetVariable": _hand_over,
     "RowsFromResult RecordsFromStream MappingInput Injector": _take_over,
 }
-RULES = {name.casefold(): rule for names, rule in _NAMED.items() for name in names.split()}

@@ -1,6 +1,6 @@
 """One step of a transformation, with the rows that reach it. Fields pass from step to step by name."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -59,6 +59,9 @@ class Step:
         for field in fields:
             field.name = free_name(field.name, taken)
         return self.flow.extend([self.rows], fields, filters, drop)
+
+
+Rule = Callable[[Step], Stream]
 
 
 def free_name(name: str, taken: set[str]) -> str:

@@ -1,13 +1,14 @@
 """The steps that read and write tables and files."""
 
-from collections.abc import Callable
+from lxml.etree import _Element
 
 from gleanline.harvesters.kettle.documents import text, texts
-from gleanline.harvesters.kettle.steps import Step
+from gleanline.harvesters.kettle.steps import Rule, Step
 from gleanline.plugins import Field, Pick, Ref
 from gleanline.plugins.databases import file_at, table_in
 from gleanline.plugins.flows import Stream
 from gleanline.plugins.parameters import unknown
+from gleanline.plugins.passing import guess_results
 
 
 def _table_input(step: Step) -> Stream:
@@ -51,14 +52,10 @@ def _database_join(step: Step) -> Stream:
 
 def _procedure(step: Step) -> Stream:
     arguments = [(text(found, "name"), text(found, "direction")) for found in step.each("lookup/arg")]
-    passed = {name: step.fields([name] * (direction != "OUT")) for name, direction in arguments}
+    passed = {name: [] if direction == "OUT" else step.fields([name]) for name, direction in arguments}
     step.flow.call(table_in(step.connection(), step.setting("procedure")), passed, named=False)
     results = [*texts(step.element, "result/name"), *(name for name, direction in arguments if direction == "OUT")]
-    if results:
-        step.flow.gap("opaque-code", "what the procedure returns is guessed to come from its arguments")
-    return step.add(
-        Field(name, [pick for picks in passed.values() for pick in picks], guessed=True) for name in results
-    )
+    return step.add(guess_results(step.flow, results, passed.values()))
 
 
 def _keys(step: Step, table: Stream) -> list[Pick]:
@@ -115,21 +112,15 @@ def _dimension(step: Step) -> Stream:
     table, element = step.flow.read(step.table()), step.element
     keys = step.picks("fields/key/name", "fields/date/name") + table.picks(texts(element, "fields/key/lookup"))
     technical = text(element, "fields/return/name")
-    returned = [
-        Field(
-            text(element, "technicalKeyOutputField", "fields/return/rename") or technical,
-            table.picks([technical]),
-            keys,
-        )
-    ]
+    key_field = text(element, "technicalKeyOutputField", "fields/return/rename") or technical
+    returned = [Field(key_field, table.picks([technical]), keys)]
     if text(element, "update") == "N":
         looked_up = step.each("fields/field")
         returned += [Field(text(f, "name", "lookup"), table.picks([text(f, "lookup")]), keys) for f in looked_up]
     else:
         listed = [(text(found, "name"), text(found, "lookup")) for found in step.each("fields/key", "fields/field")]
-        listed += [
-            (text(element, "fields/date/name"), end) for end in texts(element, "fields/date/from", "fields/date/to")
-        ]
+        date = text(element, "fields/date/name")
+        listed += [(date, end) for end in texts(element, "fields/date/from", "fields/date/to")]
         given = text(element, "tkSourceField", "surrogateKeySourceField")
         _write(step, step.table(), [*listed, (given, technical)], keys)
     return step.add(returned, drop=texts(element, "fields/key/name") if step.on("replace") else ())
@@ -152,20 +143,23 @@ def _file_input(step: Step) -> Stream:
 
 
 def _files(step: Step, holder: str) -> list[Ref]:
+    """`holder` is the field that has the files' names, if the step is known to take them from one."""
     holder = holder or (text(step.element, "accept_field") if step.on("accept_filenames") else "")
     holder = holder or (text(step.element, "filename_field") if step.inputs else "")
-    paths = []
-    listing = step.document.root.findall("*[type='GetFileNames']")
-    # Names in a field are those that the transformation's one listing of files finds.
-    listed = listing[0].findall("file/name") if len(listing) == 1 and holder == "filename" else []
-    for found in listed if holder else step.each("file/name", "files/file/name", "filename", "file_dbf"):
-        mask = next((sibling.text for sibling in found.itersiblings("filemask")), None)
-        path = step.document.variables.fill(found.text)
-        paths += (
-            [f"{path}/{mask.replace('.*', '*').replace(chr(92), '').strip('^$')}" if mask else path] if path else []
-        )
+    if holder:  # the names in a field are those that the transformation's one listing of files finds
+        listings = step.document.root.findall("*[type='GetFileNames']")
+        names = listings[0].findall("file/name") if len(listings) == 1 and holder == "filename" else []
+    else:
+        names = step.each("file/name", "files/file/name", "filename", "file_dbf")
+    paths = [path + _wildcard(name) for name in names if (path := step.document.variables.fill(name.text))]
     sheets = texts(step.element, "sheets/sheet/name") or [text(step.element, "table_name")]
     return [file_at(path, sheet) for path in paths or [unknown(holder or step.flow.name)] for sheet in sheets]
+
+
+def _wildcard(name: _Element) -> str:
+    """A folder's name is followed by a regular expression for its files. This is that as the end of a path."""
+    mask = next((sibling.text for sibling in name.itersiblings("filemask")), None)
+    return "/" + mask.replace(".*", "*").replace("\\", "").strip("^$") if mask else ""
 
 
 def _file_output(step: Step) -> Stream:
@@ -185,7 +179,7 @@ def _file_output(step: Step) -> Stream:
     return step.rows
 
 
-_NAMED: dict[str, Callable[[Step], Stream]] = {
+RULES: dict[str, Rule] = {
     "TableInput": _table_input,
     "ExecSQL": _execute,
     "ExecSQLRow DynamicSQLRow": _execute_field,
@@ -205,4 +199,3 @@ _NAMED: dict[str, Callable[[Step], Stream]] = {
     "JsonOutput EnhancedJsonOutput ParquetFileOutput PropertyOutput SQLFileOutput CubeOutput S3FileOutputPlugin "
     "HadoopFileOutputPlugin AccessOutput": _file_output,
 }
-RULES = {name.casefold(): rule for names, rule in _NAMED.items() for name in names.split()}

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 
 from lxml.etree import _Element
 
@@ -11,7 +12,11 @@ from gleanline.harvesters.kettle.steps import Step
 from gleanline.plugins import Scope
 from gleanline.plugins.flows import FlowStep, Stream, in_order
 
-_RULES = stores.RULES | computed.RULES | shaping.RULES
+_RULES = {
+    kind.casefold(): rule
+    for kinds, rule in (stores.RULES | computed.RULES | shaping.RULES).items()
+    for kind in kinds.split()  # each key lists the types of step that share its rule
+}
 _NAMING = re.compile(r"(?i)^(name|stream_name|rename|subject|leftvalue)$|field(_?name|_[abc])?$")
 _EXECUTORS = ("transexecutor", "jobexecutor", "pipelineexecutor", "workflowexecutor", "metainject", "singlethreader")
 
@@ -20,15 +25,8 @@ def run_steps(
     document: Document, scope: Scope, within: tuple[str, ...], entering: dict[str, Stream]
 ) -> dict[str, Stream]:
     """The rows of each step. A sub-transformation is given what enters at its input steps."""
-    hops = [
-        (text(hop, "from"), text(hop, "to"), text(hop, "enabled") != "N") for hop in document.root.iterfind("order/hop")
-    ]
-    idle = {name for hop in hops for name in hop[:2]} - {name for hop in hops if hop[2] for name in hop[:2]}
     elements = {text(found, "name"): found for found in document.root.iterchildren("step", "transform")}
-    feeders: dict[str, list[str]] = {name: [] for name in elements if name not in idle}
-    for start, end, enabled in hops:
-        if enabled and end in feeders and end != start:
-            feeders[end].append(start)
+    feeders = _feeders(document, elements)
     given: dict[str, Stream] = {}
     for name in in_order(scope, feeders):
         element, kind = elements[name], text(elements[name], "type")
@@ -49,6 +47,20 @@ def run_steps(
         else:
             given[name] = flow.unknown(kind, [step.rows], _handed_on(element))
     return given
+
+
+def _feeders(document: Document, steps: Iterable[str]) -> dict[str, list[str]]:
+    """The steps that send rows to each step that runs. One whose hops are all disabled does not run."""
+    hops = document.root.findall("order/hop")
+    enabled = [hop for hop in hops if text(hop, "enabled") != "N"]
+    idle = {name for hop in hops for name in texts(hop, "from", "to")}
+    idle -= {name for hop in enabled for name in texts(hop, "from", "to")}
+    feeders: dict[str, list[str]] = {name: [] for name in steps if name not in idle}
+    for hop in enabled:
+        start, end = text(hop, "from"), text(hop, "to")
+        if end in feeders and end != start:
+            feeders[end].append(start)
+    return feeders
 
 
 def steps_by_type(document: Document) -> dict[str, list[str]]:
@@ -81,7 +93,8 @@ def _mapping(step: Step, within: tuple[str, ...]) -> Stream:
         return step.flow.guess([step.rows], texts(step.element, "mappings/output/mapping/connector/child"))
     passed = step.each("mappings/parameters/variablemapping")
     values = {text(found, "variable"): step.document.variables.fill(text(found, "input")) for found in passed}
-    inner = Document(step.document.context, path, values)
+    inherits = text(step.element, "mappings/parameters/inherit_all_vars") != "N"
+    inner = step.document.child(path, values, inherits)
     ends = steps_by_type(inner)
     entering = dict.fromkeys(ends["MappingInput"], step.rows)
     restored: dict[str, str] = {}

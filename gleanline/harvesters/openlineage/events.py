@@ -1,6 +1,7 @@
 """Gathers the events of each job, and states the latest column lineage of each of its outputs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from datetime import UTC, datetime
 
 from gleanline.harvesters.openlineage.datasets import dataset_ref, preferred_name
 from gleanline.plugins import Context, Facts, Field, InputError, Pick, Ref, Scope
@@ -12,13 +13,13 @@ Name = tuple[str, str]
 
 def harvest_events(path: str, context: Context, facts: Facts) -> None:
     jobs: dict[Name, list[Json]] = defaultdict(list)
-    for event in sorted(_events(context.text(path)), key=lambda event: event.text("eventTime")):
+    for event in sorted(_events(context.text(path)), key=_time):
         if event.text("eventTime") and event.text("job", "name"):
             jobs[_name(event.at("job"))].append(event)
+    namesakes = Counter(name for _, name in jobs)
     for (namespace, name), events in sorted(jobs.items()):
         # A job's runs are spread over files, and each file adds to what is known of it: so it lives in the file.
-        shared = sum(other == name for _, other in jobs) > 1
-        ref = Ref(context.home(path), namespace.rpartition("@")[2] * shared, name, "package")
+        ref = Ref(context.home(path), namespace.rpartition("@")[2] if namesakes[name] > 1 else "", name, "package")
         described = {
             "type": "OpenLineage job",
             "description": _latest(events, "documentation", "description"),
@@ -45,12 +46,26 @@ def _line(number: int, line: str) -> Json:
         raise InputError(f"line {number}: {error}") from None
 
 
+def _time(event: Json) -> datetime:
+    """Producers differ in their zones and in the digits of a second. A time that cannot be read is the oldest."""
+    try:
+        time = datetime.fromisoformat(event.text("eventTime"))
+    except ValueError:
+        time = datetime.min
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
 def _name(found: Json) -> Name:
     return found.text("namespace"), found.text("name")
 
 
 def _latest(events: list[Json], *facet: str) -> str:
     return next((text for event in reversed(events) if (text := event.text("job", "facets", *facet))), "")
+
+
+def _gives_value(transformation: Json) -> bool:
+    """A condition such as that of a CASE is indirect in OpenLineage, and part of the value here."""
+    return transformation.text("type") == "DIRECT" or transformation.text("subtype") == "CONDITIONAL"
 
 
 class _Job:
@@ -82,21 +97,23 @@ class _Job:
                 self._step.uses(self._ref(name), "writes")
 
     def _write(self, name: Name, lineage: Json) -> None:
-        fields = []
-        for column, found in lineage.pairs("fields"):
-            field = Field(column, expression=found.text("transformationDescription"))
-            for source in found.items("inputFields"):
-                kinds = source.items("transformations")
-                # A condition such as that of a CASE is indirect there, and part of the value here.
-                gives = [k.text("type") == "DIRECT" or k.text("subtype") == "CONDITIONAL" for k in kinds] or [True]
-                field.sources += self._picks(source) * any(gives)
-                field.filters += self._picks(source) * (not all(gives))
-                field.aggregates |= any(kind.text("subtype") == "AGGREGATION" for kind in kinds)
-                field.expression = field.expression or next((k.text("description") for k in kinds), "")
-            fields.append(field)
+        fields = [self._field(column, found) for column, found in lineage.pairs("fields")]
         fields += [Field(column) for column in self._columns.get(name, ()) if not lineage.at("fields", column)]
         filters = [pick for source in lineage.items("dataset") for pick in self._picks(source)]
         self._step.write(self._ref(name), self._step.make([], fields, filters))
+
+    def _field(self, column: str, lineage: Json) -> Field:
+        field = Field(column, expression=lineage.text("transformationDescription"))
+        for source in lineage.items("inputFields"):
+            kinds = source.items("transformations")
+            gives = [_gives_value(kind) for kind in kinds] or [True]
+            if any(gives):
+                field.sources += self._picks(source)
+            if not all(gives):
+                field.filters += self._picks(source)
+            field.aggregates |= any(kind.text("subtype") == "AGGREGATION" for kind in kinds)
+            field.expression = field.expression or next((kind.text("description") for kind in kinds), "")
+        return field
 
     def _guess(self, name: Name, streams: dict[Name, Stream]) -> None:
         """With no column lineage, columns are guessed to go by name, and any input column may decide the rows."""
@@ -113,14 +130,14 @@ class _Job:
         filters = rows.picks(rows.names)
         if columns := self._columns.get(name):
             rows = self._step.make([rows], [Field(column, rows.picks([column])) for column in columns], filters)
-        self._step.write(self._ref(name), self._step.extend([rows], filters=filters * (not columns)), "name")
+        else:
+            rows = self._step.extend([rows], filters=filters)
+        self._step.write(self._ref(name), rows, "name")
 
     def _picks(self, source: Json) -> list[Pick]:
-        return (
-            [self._read(_name(source)).pick(source.text("field"))]
-            if source.text("field") and source.text("name")
-            else []
-        )
+        if not (source.text("field") and source.text("name")):
+            return []
+        return [self._read(_name(source)).pick(source.text("field"))]
 
     def _read(self, name: Name) -> Stream:
         if name not in self._streams:

@@ -1,5 +1,6 @@
 """The definitions in an export's folders, and what a session says about running a mapping."""
 
+import posixpath
 import re
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
@@ -18,6 +19,13 @@ def attributes(element: _Element) -> dict[str, str]:
     """An element's settings that have a value, by lower-case name."""
     found = element.iterchildren("TABLEATTRIBUTE", "ATTRIBUTE")
     return {item.get("NAME", "").casefold(): value for item in found if (value := item.get("VALUE", "").strip())}
+
+
+def _files_named(context: Context, name: str) -> list[str]:
+    """The harvested files of a name, those that share most of the unit's folders first."""
+    name = name.lower()
+    paths = [path for path in context.files("", name, deep=True) if posixpath.basename(path).lower() == name]
+    return sorted(paths, key=lambda path: -len(posixpath.commonpath([path, context.path])))
 
 
 class Folder:
@@ -55,10 +63,9 @@ class Folder:
     def _exported_as(self, name: str) -> list["Folder"]:
         """The folders in the files named after an object, which is how one that is exported alone is saved."""
         if name not in self._exported:
-            context, file = self._context, f"{name.lower()}.xml"
-            paths = [path for path in context.files("", file, deep=True) if path.lower().rpartition("/")[2] == file]
-            paths = [path for path in paths if "<POWERMART" in context.text(path)]  # a source's data may share its name
-            paths.sort(key=lambda path: not path.startswith(context.folder))
+            context = self._context
+            # A source's data may be in a file of its name too.
+            paths = [path for path in _files_named(context, f"{name}.xml") if "<POWERMART" in context.text(path)]
             self._exported[name] = [found for path in paths for found in read_folders(context, path).values()]
         return self._exported[name]
 
@@ -116,13 +123,13 @@ class Session:
 
 def read_parameter_file(context: Context, written: str, headings: list[str]) -> dict[str, str]:
     """The values under these headings, the later winning, in the harvested file of that name nearest the export."""
-    name = PureWindowsPath(written).name.lower()
-    paths = [p for p in context.files("", name, deep=True) if p.lower().rpartition("/")[2] == name] if name else []
+    name = PureWindowsPath(written).name
+    paths = _files_named(context, name) if name else []
     if not paths:
         return {}
     sections: dict[str, dict[str, str]] = {}
     values: dict[str, str] = {}
-    for line in context.text(min(paths, key=lambda path: not path.startswith(context.folder))).splitlines():
+    for line in context.text(paths[0]).splitlines():
         line = line.strip()
         if line.startswith("[") and line.endswith("]"):
             values = sections.setdefault(line[1:-1].casefold(), {})

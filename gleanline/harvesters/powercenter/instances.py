@@ -51,6 +51,11 @@ class Instance:
         return [port for port in self.ports if "OUTPUT" in port.type]
 
     @property
+    def looked_up(self) -> list[Port]:
+        """The ports that are columns of a lookup's table."""
+        return [port for port in self.ports if "LOOKUP" in port.type and "DYN" not in port.type]
+
+    @property
     def inputs(self) -> list[Stream]:
         return [Stream(rows) for rows in dict.fromkeys(pick.rows for pick in self.arriving.values())]
 

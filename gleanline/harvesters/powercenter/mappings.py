@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from typing import NamedTuple
 
 from lxml import etree
 from lxml.etree import _Element
@@ -11,9 +12,18 @@ from gleanline.harvesters.powercenter.folders import Folder, Session
 from gleanline.harvesters.powercenter.instances import Instance, Ports
 from gleanline.plugins import Field, Scope
 from gleanline.plugins.flows import FlowStep, in_order
+from gleanline.plugins.parameters import Parameters
 
 _TAGS = {"Source Definition": "SOURCE", "Target Definition": "TARGET", "Mapplet": "MAPPLET"}
 _MAX_NESTING = 8
+
+
+class _Connector(NamedTuple):
+    """A wire into an instance. Ports are in lower case."""
+
+    feeder: str
+    from_port: str
+    to_port: str
 
 
 def trace(mapping: _Element, folder: Folder, session: Session, scope: Scope) -> None:
@@ -38,17 +48,17 @@ class _Graph:
         }
         if not (path or session.ends):
             self._place_without_session()
-        self._connectors: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
+        self._connectors: dict[str, list[_Connector]] = defaultdict(list)
         for connector in element.iterchildren("CONNECTOR"):
             start, port = connector.get("FROMINSTANCE", ""), connector.get("FROMFIELD", "").casefold()
             if start in self._instances:
                 self._instances[start].connected.add(port)
                 end = connector.get("TOINSTANCE", "")
-                self._connectors[end].append((start, port, connector.get("TOFIELD", "").casefold()))
+                self._connectors[end].append(_Connector(start, port, connector.get("TOFIELD", "").casefold()))
 
     def follow(self, entering: dict[str, Ports]) -> dict[str, Ports]:
         """The ports of every instance. `entering` is what a mapplet's input transformations receive."""
-        feeders = {name: list(dict.fromkeys(c[0] for c in self._connectors[name])) for name in self._instances}
+        feeders = {name: list(dict.fromkeys(c.feeder for c in self._connectors[name])) for name in self._instances}
         given: dict[str, Ports] = {}
         # Unconnected lookups come first, since expressions call them with no connector.
         for name in sorted(in_order(self._scope, feeders), key=lambda name: bool(feeders[name])):
@@ -100,25 +110,30 @@ class _Graph:
     def _mapplet(self, instance: Instance, folder: Folder) -> Ports:
         if len(self._path) >= _MAX_NESTING:
             return self._missing(instance, "mapplet")
-        outer = instance.definition.iterfind("TRANSFORMATION[@TYPE='Mapplet']/TRANSFORMFIELD")
-        ports = [(p.get("NAME", "").casefold(), p.get("MAPPLETGROUP", ""), p.get("REF_FIELD", "")) for p in outer]
+        ports = []  # each outer port, with the transformation and the port inside that it stands for
+        for outer in instance.definition.iterfind("TRANSFORMATION[@TYPE='Mapplet']/TRANSFORMFIELD"):
+            name = outer.get("NAME", "").casefold()
+            ports.append((name, outer.get("MAPPLETGROUP", ""), outer.get("REF_FIELD", "").casefold() or name))
         entering: dict[str, Ports] = defaultdict(dict)
         for name, group, inner in ports:
             if name in instance.arriving:
-                entering[group][inner.casefold() or name] = instance.arriving[name]
+                entering[group][inner] = instance.arriving[name]
         path = (*self._path, instance.element.get("NAME", ""))
-        own = self._session.parameters  # a mapplet has parameters of its own
-        defaults = {v.get("NAME", ""): v.get("DEFAULTVALUE") for v in instance.definition.iter("MAPPINGVARIABLE")}
-        unset = {name: value for name, value in defaults.items() if name.casefold() not in own.values}
-        prefix = f"{instance.definition.get('NAME', '')}.".casefold()
-        named = {name.removeprefix(prefix): value for name, value in own.values.items() if name.startswith(prefix)}
-        session = replace(self._session, parameters=own.having(unset).having(named))
+        session = replace(self._session, parameters=_within_mapplet(self._session.parameters, instance.definition))
         given = _Graph(instance.definition, folder, session, self._scope, path).follow(entering)
-        found = ((name, given.get(group, {}).get(inner.casefold() or name)) for name, group, inner in ports)
-        return {name: pick for name, pick in found if pick}
+        return {name: given[group][inner] for name, group, inner in ports if inner in given.get(group, ())}
 
     @staticmethod
     def _missing(instance: Instance, kind: str) -> Ports:
         reason = f"the {kind} {instance.definition.get('NAME')} is not in the export, so its ports are guessed"
         instance.step.gap("missing-definition", reason, "Export it again with its reusable dependents and shortcuts.")
         return transformations.guess(instance)
+
+
+def _within_mapplet(outer: Parameters, mapplet: _Element) -> Parameters:
+    """A mapplet has parameters of its own, which a parameter file sets as `mapplet.$$name`."""
+    defaults = {found.get("NAME", ""): found.get("DEFAULTVALUE") for found in mapplet.iter("MAPPINGVARIABLE")}
+    unset = {name: value for name, value in defaults.items() if name.casefold() not in outer.values}
+    prefix = f"{mapplet.get('NAME', '')}.".casefold()
+    named = {name.removeprefix(prefix): value for name, value in outer.values.items() if name.startswith(prefix)}
+    return outer.having(unset).having(named)

@@ -6,6 +6,7 @@ from gleanline.harvesters.powercenter.instances import Instance, Port, Ports
 from gleanline.plugins import Connection, Field, Pick, Ref
 from gleanline.plugins.databases import file_at, table_in
 from gleanline.plugins.flows import Stream
+from gleanline.plugins.passing import guess_results
 
 FILES = ("Flat File", "VSAM", "XML", "PWX_SEQ_NRDB2", "PWX_VSAM_NRDB2")
 _SCRIPT_MODE = "1"
@@ -33,19 +34,23 @@ def qualifier(instance: Instance) -> Ports:
     if sql := instance.setting("sql query"):  # its columns go to the connected ports, in order
         stream = instance.step.query(sql, connection)
         return instance.give([Field(p.name, stream.at(at, p.name)) for at, p in enumerate(ports)], also=[stream])
-    refs = {
-        found.element.get("NAME", ""): _table(found, connection, "source table name", "owner name") for found in tables
-    }
+    return _generated_query(instance, tables, ports, connection)
+
+
+def _generated_query(instance: Instance, tables: list[Instance], ports: list[Port], connection: Connection) -> Ports:
+    """With no SQL of its own, a qualifier selects the source column that is wired to each port."""
+    sources = {found.element.get("NAME", ""): found for found in tables}
+    refs = {name: _table(found, connection, "source table name", "owner name") for name, found in sources.items()}
     streams = {name: instance.step.read(ref) for name, ref in refs.items()}
-    columns = {found.element.get("NAME", ""): _columns(found) for found in tables}
-    fields = [
-        Field(port.name, [streams[name].pick(columns[name].get(column, column))])
-        for port in ports
-        for name, column in [instance.wiring.get(port.key, ("", ""))]
-        if name in streams
-    ]
-    distinct = [pick for field in fields for pick in field.sources] * (instance.setting("select distinct") == "YES")
-    return instance.give(fields, distinct, [*streams.values(), *_conditions(instance, list(refs.values()), connection)])
+    spellings = {name: _columns(found) for name, found in sources.items()}
+    fields = []
+    for port in ports:
+        name, column = instance.wiring.get(port.key, ("", ""))
+        if name in streams:
+            fields.append(Field(port.name, [streams[name].pick(spellings[name].get(column, column))]))
+    is_distinct = instance.setting("select distinct") == "YES"
+    filters = [pick for field in fields for pick in field.sources] if is_distinct else []
+    return instance.give(fields, filters, [*streams.values(), *_conditions(instance, list(refs.values()), connection)])
 
 
 def _conditions(instance: Instance, tables: list[Ref], connection: Connection) -> list[Stream]:
@@ -62,8 +67,7 @@ def _conditions(instance: Instance, tables: list[Ref], connection: Connection) -
 
 
 def lookup(instance: Instance) -> Ports:
-    columns = [port for port in instance.ports if "LOOKUP" in port.type and "DYN" not in port.type]
-    stream = _looked_up(instance)
+    columns, stream = instance.looked_up, _lookup_rows(instance)
     # An override's columns go by name where they have the ports' names.
     found = {
         port.key: [stream.pick(port.name)] if stream.lists(port.name) else stream.at(at, port.name)
@@ -84,7 +88,7 @@ def lookup(instance: Instance) -> Ports:
     return instance.give([*instance.passed(), *fields.values(), *flags])
 
 
-def _looked_up(instance: Instance) -> Stream:
+def _lookup_rows(instance: Instance) -> Stream:
     name = instance.setting("lookup table name")
     if instance.setting("source type") == "Flat File":
         name = instance.setting("lookup source filename") or name or instance.step.name
@@ -94,10 +98,8 @@ def _looked_up(instance: Instance) -> Stream:
         return instance.step.query(sql, connection)
     table = table_in(connection, name)
     if condition := instance.setting("lookup source filter"):
-        listed = ", ".join(
-            f'"{port.name}"' for port in instance.ports if "LOOKUP" in port.type and "DYN" not in port.type
-        )
-        listed = listed.replace('"', "`") if connection.dialect == "mysql" else listed
+        quote = "`" if connection.dialect == "mysql" else '"'
+        listed = ", ".join(f"{quote}{port.name}{quote}" for port in instance.looked_up)
         return instance.step.query(f"SELECT {listed} FROM {_spelled(table)} WHERE {condition}", connection)
     return instance.step.read(table)
 
@@ -106,10 +108,8 @@ def procedure(instance: Instance) -> Ports:
     name = instance.setting("stored procedure name") or instance.definition.get("NAME", "")
     arguments = {port.name: instance.picks(port.name) for port in instance.ports if "INPUT" in port.type}
     instance.step.call(table_in(instance.connection(), name), arguments, named=False)
-    everything = list(instance.arriving.values())
-    if instance.outputs:
-        instance.step.gap("opaque-code", f"what the procedure {name} returns is guessed to come from its arguments")
-    return instance.give([Field(port.name, everything, guessed=True) for port in instance.outputs])
+    returned = [port.name for port in instance.outputs]
+    return instance.give(guess_results(instance.step, returned, arguments.values()))
 
 
 def sql_transformation(instance: Instance) -> Ports:

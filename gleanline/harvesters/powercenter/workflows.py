@@ -44,11 +44,8 @@ class _Export:
     def tasks(self, folder: Folder, within: list[_Element], job: Scope, path: str, headings: list[str]) -> None:
         """`within` is the workflow, and the worklets down to the one whose tasks these are."""
         for instance in within[-1].iterchildren("TASKINSTANCE"):
-            tag, name, task = (
-                instance.get("TASKTYPE", "").upper(),
-                instance.get("NAME", ""),
-                instance.get("TASKNAME", ""),
-            )
+            tag = instance.get("TASKTYPE", "").upper()
+            name, task = instance.get("NAME", ""), instance.get("TASKNAME", "")
             if tag not in ("SESSION", "WORKLET"):
                 continue
             own = [(folder, found) for found in within[-1].iterchildren(tag) if found.get("NAME") == task]

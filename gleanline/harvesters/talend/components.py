@@ -44,9 +44,8 @@ class Component:
         self.job = job
         self.kind = element.get("componentName", "")
         self._parameters = {found.get("name", ""): found for found in element.iterchildren("{*}elementParameter")}
-        self._stored = (
-            _stored(parse_json(self._written("PROPERTIES"))) if self._written("PROPERTIES")[:1] == "{" else {}
-        )
+        properties = self._written("PROPERTIES")
+        self._stored = _stored(parse_json(properties)) if properties.startswith("{") else {}
         self.name = self.raw("UNIQUE_NAME")
         self.inputs: dict[str, Stream] = {}  # by the name of the row link, the main one first
         self.linked: list[str] = []  # the components at the other ends of its row links
@@ -61,8 +60,13 @@ class Component:
     def value(self, *names: str) -> str:
         return next((value for name in names if (value := evaluate(self.raw(name), self.job.context))), "")
 
-    def table(self, name: str) -> list[dict[str, str]]:
-        """A tabular setting is a flat list of cells, in which a row ends where a heading comes again."""
+    def table(self, name: str, enabled_by: str = "") -> list[dict[str, str]]:
+        """A tabular setting is a flat list of cells, in which a row ends where a heading comes again.
+
+        One that a check box turns off keeps its cells in the file, and has no rows here.
+        """
+        if enabled_by and not self.on(enabled_by):
+            return []
         rows: list[dict[str, str]] = []
         for cell in self._parameters.get(name, ()):
             if not rows or cell.get("elementRef", "") in rows[-1]:
@@ -70,8 +74,14 @@ class Component:
             rows[-1][cell.get("elementRef", "")] = cell.get("value", "")
         return rows
 
-    def cells(self, name: str, heading: str, where: str = "") -> list[str]:
-        return [row.get(heading, "") for row in self.table(name) if not where or row.get(where) == "true"]
+    def cells(self, name: str, heading: str, where: str = "", enabled_by: str = "") -> list[str]:
+        """One column of a tabular setting; with `where`, of the rows in which that box is ticked."""
+        return [row.get(heading, "") for row in self.table(name, enabled_by) if not where or row.get(where) == "true"]
+
+    @property
+    def tree_columns(self) -> list[str]:
+        """The columns that its XML or JSON tree names."""
+        return [name for table in ("ROOT", "GROUP", "LOOP") for name in self.cells(table, "COLUMN")]
 
     @cached_property
     def schema(self) -> list[_Element]:
@@ -82,6 +92,15 @@ class Component:
     @property
     def columns(self) -> list[str]:
         return [column.get("name", "") for column in self.schema]
+
+    @property
+    def stored_names(self) -> dict[str, str]:
+        """The name that each column has in the database."""
+        return {c.get("name", ""): c.get("originalDbColumnName") or c.get("name", "") for c in self.schema}
+
+    def note_dynamic(self) -> None:
+        if any(column.get("type") == "id_Dynamic" for column in self.schema):
+            self.step.gap("unknown-columns", "its schema is dynamic, so the columns beyond those listed are not traced")
 
     @cached_property
     def rows(self) -> Stream:
@@ -95,20 +114,21 @@ class Component:
         stream = self.rows if reference[0] == "input_row" else self.inputs.get(reference[0])
         return stream.picks(reference[1:2]) if stream else []
 
-    def global_values(self, expression: str) -> list[Pick]:
-        return [pick for key in GLOBAL.findall(expression) for pick in self.job.globals.get(key, ())]
-
     def used(self, expression: str) -> list[Pick]:
+        """The columns that a Java expression reads, from rows or through globalMap."""
         own = [pick for reference in JAVA.references(expression) for pick in self.resolve(reference)]
-        return own + self.global_values(expression)
+        return own + [pick for key in GLOBAL.findall(expression) for pick in self.job.globals.get(key, ())]
+
+    def unsourced(self) -> Stream:
+        """Its schema's columns, where what fills them is not known."""
+        return self.step.make([], map(Field, self.columns))
 
     def give(self, computed: list[Field] | None = None, filters: list[Pick] | None = None) -> Stream:
         """Its schema's columns: those that it computes, and the rest from the input of the same name."""
         streams = list(self.inputs.values())
         fields = {name: Field(name, find(streams, name)) for name in self.columns or self.rows.names}
-        return self.step.make(
-            streams[:1], (fields | {found.name: found for found in computed or ()}).values(), filters or ()
-        )
+        fields |= {found.name: found for found in computed or ()}
+        return self.step.make(streams[:1], fields.values(), filters or ())
 
     def _written(self, name: str) -> str:
         found = self._parameters.get(name)

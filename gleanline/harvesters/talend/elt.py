@@ -3,7 +3,7 @@
 import re
 
 from gleanline.harvesters.talend.components import Component
-from gleanline.harvesters.talend.stores import connection_of
+from gleanline.harvesters.talend.tables import connection_of
 from gleanline.plugins import Field, Ref
 from gleanline.plugins.databases import table_in
 from gleanline.plugins.flows import Stream
@@ -25,8 +25,8 @@ def elt_output(component: Component) -> Stream:
     name = component.value("DIFFERENT_TABLE_NAME" if component.on("USE_DIFFERENT_TABLE") else "ELT_TABLE_NAME")
     action, names = component.raw("DATA_ACTION"), component.columns or list(component.rows.names)
     if action == "MERGE":
-        updated = component.cells("SCHEMA_UPDATE", "SCHEMA_COLUMN", "UPDATE") * component.on("USE_MERGE_UPDATE")
-        inserted = component.cells("SCHEMA_INSERT", "SCHEMA_COLUMN", "INSERT") * component.on("USE_MERGE_INSERT")
+        updated = component.cells("SCHEMA_UPDATE", "SCHEMA_COLUMN", "UPDATE", enabled_by="USE_MERGE_UPDATE")
+        inserted = component.cells("SCHEMA_INSERT", "SCHEMA_COLUMN", "INSERT", enabled_by="USE_MERGE_INSERT")
         names = list(dict.fromkeys(updated + inserted)) or names
     fields = [Field(column, component.picks([column])) for column in names if action != "DELETE"]
     table = _table(component, name or next(iter(component.inputs), ""))

@@ -50,14 +50,21 @@ def _is_active(element: _Element) -> bool:
     return element.find("{*}elementParameter[@name='ACTIVATE'][@value='false']") is None
 
 
+def _project_folder(context: Context) -> str:
+    """The one with `talend.project`; or else the one that holds `process`; or else the job's own."""
+    if marker := context.nearest("talend.project"):
+        return posixpath.dirname(marker[0])
+    if above := re.match(r"(?:(.*)/)?process(?:/|$)", context.folder):
+        return above[1] or ""
+    return context.folder
+
+
 class _Project:
     def __init__(self, context: Context, scope: Scope) -> None:
         self._context = context
         self._scope = scope
         self._inlined = 0
-        marker = context.nearest("talend.project")
-        above = re.match(r"(?:(.*)/)?process(?:/|$)", context.folder)
-        self._root = posixpath.dirname(marker[0]) if marker else (above[1] or "") if above else context.folder
+        self._root = _project_folder(context)
 
     def follow(
         self, path: str, passed: Mapping[str, str], within: tuple[str, ...], entering: Stream | None
@@ -65,27 +72,20 @@ class _Project:
         """The rows that leave a joblet, or that a job buffers for its parent, by the component that they leave by."""
         root = self._context.xml(path)
         job = Job(Parameters(UNKNOWN, self._context.settings.parameters).having({**self._values(root), **passed}))
-        for node in root.iterchildren("{*}node", "{*}jobletNodes"):
-            if _is_active(node):
-                component = Component(node, job)
-                label = f"{_label(path)}.{component.name}" if within else component.name
-                component.step = FlowStep(self._scope, label, 0 if within else node.sourceline)
-                job.components[component.name] = component
-        links: dict[str, list[_Element]] = defaultdict(list)
-        for link in sorted(root.iterchildren("{*}connection"), key=lambda link: link.get("lineStyle") == _LOOKUP_STYLE):
-            links[link.get("target", "")] += [link] * _is_active(link)
-            start, end = job.components.get(link.get("source", "")), job.components.get(link.get("target", ""))
-            if start and end and not _TRIGGER.fullmatch(link.get("connectorName", "")):
-                start.linked.append(end.name)
-                end.linked.append(start.name)
+        for node in filter(_is_active, root.iterchildren("{*}node", "{*}jobletNodes")):
+            component = Component(node, job)
+            label = f"{_label(path)}.{component.name}" if within else component.name
+            component.step = FlowStep(self._scope, label, 0 if within else node.sourceline)
+            job.components[component.name] = component
+        links = _wire(root, job)
         held = {name: _held_for(component) for name, component in job.components.items()}
+        feeders = {name: [link.get("source", "") for link in links[name]] + held[name] for name in job.components}
         given: dict[str, Stream | dict[str, Stream]] = {}
-        for name in in_order(self._scope, {n: [link.get("source", "") for link in links[n]] + held[n] for n in held}):
+        for name in in_order(self._scope, feeders):
             component = job.components[name]
-            for link in links[name]:
-                if not _TRIGGER.fullmatch(link.get("connectorName", "")):
-                    if stream := _carried(link, given.get(link.get("source", ""), {})):
-                        component.inputs[link.get("label", "")] = stream
+            for link in filter(_carries_rows, links[name]):
+                if stream := _carried(link, given.get(link.get("source", ""), {})):
+                    component.inputs[link.get("label", "")] = stream
             component.inputs |= {holder: rows for holder in held[name] if isinstance(rows := given.get(holder), Stream)}
             if component.kind == "INPUT" and entering:
                 component.inputs[name] = entering
@@ -95,10 +95,9 @@ class _Project:
 
     def _values(self, root: _Element) -> dict[str, str]:
         contexts = {found.get("name"): found for found in root.iterchildren("{*}context")}
-        names = [
-            name for name in (self._context.settings.context, root.get("defaultContext"), *contexts) if name in contexts
-        ]
-        listed = contexts[names[0]].iterchildren("{*}contextParameter") if names else ()
+        preferred = (self._context.settings.context, root.get("defaultContext"), *contexts)
+        chosen = next((contexts[name] for name in preferred if name in contexts), None)
+        listed = () if chosen is None else chosen.iterchildren("{*}contextParameter")
         values = {p.get("name", ""): p.get("value", "").strip('"') for p in listed if p.get("type") != "id_Password"}
         return {name: value for name, value in values.items() if value not in ("", "null")}
 
@@ -122,7 +121,7 @@ class _Project:
         if path is None:
             reason = f"it runs the job {label}, which is not harvested"
             step.gap("missing-definition", reason, "Harvest the whole project.")
-            return step.make([], map(Field, component.columns))
+            return component.unsourced()
         step.uses(_ref(self._context, path), "calls")
         passed = dict(context.values) if component.on("TRANSMIT_WHOLE_CONTEXT") else {}
         for row in component.table("CONTEXTPARAMS"):
@@ -133,7 +132,7 @@ class _Project:
         own = Parameters(UNKNOWN, context.fixed).having(self._values(self._context.xml(path))) if passed else context
         differs = any(own.values.get(name) != value and not UNKNOWN.fullmatch(value) for name, value in passed.items())
         if not ((differs or component.columns) and self._may_enter(path, within)):
-            return step.make([], map(Field, component.columns))
+            return component.unsourced()
         buffered = list(self.follow(path, passed, within, None).values())
         fields = [
             Field(name, [p for rows in buffered for p in rows.at(at, name)])
@@ -144,15 +143,31 @@ class _Project:
     def _may_enter(self, path: str, within: tuple[str, ...]) -> bool:
         self._inlined += 1
         if self._inlined == _MAX_INLINED:
-            self._scope.gap(
-                "too-complex", f"only its first {_MAX_INLINED} joblets and child jobs are followed in place"
-            )
+            reason = f"only its first {_MAX_INLINED} joblets and child jobs are followed in place"
+            self._scope.gap("too-complex", reason)
         return path not in within and self._inlined < _MAX_INLINED
 
     def _find(self, folder: str, label: str) -> str | None:
         inside = self._context.find(folder, self._root)
         paths = self._context.files(inside or self._root, ".item", deep=True) if inside or folder == "process" else []
         return _newest(self._context, paths, label)
+
+
+def _carries_rows(link: _Element) -> bool:
+    return not _TRIGGER.fullmatch(link.get("connectorName", ""))
+
+
+def _wire(root: _Element, job: Job) -> dict[str, list[_Element]]:
+    """Tell each component its neighbours. Returns the active links into each, the main one before its lookups."""
+    links: dict[str, list[_Element]] = defaultdict(list)
+    for link in sorted(root.iterchildren("{*}connection"), key=lambda link: link.get("lineStyle") == _LOOKUP_STYLE):
+        if _is_active(link):
+            links[link.get("target", "")].append(link)
+        start, end = job.components.get(link.get("source", "")), job.components.get(link.get("target", ""))
+        if start and end and _carries_rows(link):
+            start.linked.append(end.name)
+            end.linked.append(start.name)
+    return links
 
 
 def _held_for(component: Component) -> list[str]:

@@ -39,7 +39,7 @@ class _Mapper:
         self._elt = component.kind.startswith("tELT")
         self._streams = dict(component.inputs)
         inputs = self.tables("input")
-        for table in inputs * self._elt:  # an ELT map names its tables by alias
+        for table in inputs if self._elt else ():  # an ELT map names its tables by alias
             if stream := component.inputs.get(table.get("tableName") or table.get("name", "")):
                 self._streams[table.get("name", "")] = self._streams[_alias(table.get("name", ""))] = stream
         self._variables = {

@@ -4,13 +4,11 @@ import re
 from collections.abc import Callable
 from functools import cache
 
-from gleanline.harvesters.talend import elt, reshaping, stores
+from gleanline.harvesters.talend import code, elt, files, reshaping, tables
 from gleanline.harvesters.talend.components import Component
 from gleanline.harvesters.talend.maps import follow_map
 from gleanline.plugins import Field, Pick
-from gleanline.plugins.expressions import reachable
 from gleanline.plugins.flows import Stream
-from gleanline.plugins.snippets import assignments
 
 Rule = Callable[[Component], Stream | dict[str, Stream]]  # one set of rows for all outputs, or one for each
 
@@ -50,7 +48,7 @@ def _join(component: Component) -> Stream:
 
     keys = main.picks(component.cells("JOIN_KEY", "INPUT_COLUMN"))
     keys += [pick for name in component.cells("JOIN_KEY", "LOOKUP_COLUMN") for pick in looked_up(name)]
-    rows = component.table("LOOKUP_COLS") if component.on("USE_LOOKUP_COLS") else []
+    rows = component.table("LOOKUP_COLS", enabled_by="USE_LOOKUP_COLS")
     fields = [Field(name, main.picks([name])) for name in component.columns]
     fields += [Field(row.get("OUTPUT_COLUMN", ""), looked_up(row.get("LOOKUP_COLUMN", "")), keys) for row in rows]
     return component.give(fields, keys if component.on("USE_INNER_JOIN") else [])
@@ -67,8 +65,7 @@ def _extract(component: Component) -> Stream:
 
 def _assemble(component: Component) -> Stream:
     """One field is built from those that a tree names."""
-    named = [name for table in ("ROOT", "GROUP", "LOOP") for name in component.cells(table, "COLUMN")]
-    return component.give([Field(component.raw("JSONFIELD", "XMLFIELD"), component.picks(named))])
+    return component.give([Field(component.raw("JSONFIELD", "XMLFIELD"), component.picks(component.tree_columns))])
 
 
 def _convert(component: Component) -> Stream:
@@ -89,40 +86,9 @@ def _generate(component: Component) -> Stream:
     return component.give([Field(name, component.used(values.get(name, ""))) for name in component.columns])
 
 
-def _java(component: Component) -> Stream:
-    code = "\n".join(component.raw(name) for name in ("CODE", "CODE_START", "CODE_MAIN"))
-    set_from = {target: [".".join(parts[:2]) for parts in found] for target, found in assignments(code).items()}
-    local = {name: found for name, found in set_from.items() if "." not in name}
-
-    def picks(target: str) -> list[Pick]:
-        names = reachable(set_from[target], local | {k: v for k, v in set_from.items() if k.startswith("output_row.")})
-        return [pick for name in names for pick in component.resolve(tuple(name.split(".")))]
-
-    # Only tJavaFlex hands on the columns that its code does not set.
-    fields = [] if component.kind == "tJavaFlex" else [Field(name) for name in component.columns]
-    for target in set_from:
-        owner, _, name = target.partition(".")
-        if name in component.columns and owner != "context":
-            fields.append(Field(name, picks(target)))
-        elif owner == "context" and picks(target):
-            component.step.gap("opaque-code", f"it puts a column's value into {target}, where it is not followed")
-    for key, value in re.findall(r'globalMap\s*\.\s*put\(\s*"([^"]+)"\s*,([^;]*)', code):
-        component.job.globals[key] = component.used(value)
-    return component.give(fields)
-
-
-def _to_globals(component: Component) -> Stream:
-    for link, stream in component.inputs.items():
-        component.job.globals |= {f"{link}.{name}": [stream.pick(name)] for name in stream.names}
-    for row in component.table("MAP") + component.table("VARIABLES"):
-        value = row.get("VALUE", "")
-        component.job.globals[row.get("KEY", "").strip('"')] = component.picks([value]) or component.used(value)
-    return component.rows
-
-
 def _service(component: Component) -> Stream:
     component.step.gap("external-service", "it exchanges rows with a service, where they are not followed")
-    return component.step.make([], map(Field, component.columns))
+    return component.unsourced()
 
 
 def _command(component: Component) -> Stream:
@@ -142,27 +108,27 @@ _DATABASES = (
     "AmazonMysql|AmazonOracle|AmazonAurora|AzureSynapse|SQLDWH|BigQuery|DeltaLake|SingleStore|ParAccel|VectorWise"
 )
 _RULES: dict[str, Rule] = {
-    rf"t({_DATABASES})Input": stores.table_input,
-    rf"t({_DATABASES})(Output|OutputBulkExec)": stores.table_output,
-    rf"t({_DATABASES})SCD": stores.changing_dimension,
-    rf"t({_DATABASES})(Row|SQLRow)": stores.statement,
-    rf"t({_DATABASES})SP": stores.procedure,
-    rf"t({_DATABASES})BulkExec": stores.bulk_load,
+    rf"t({_DATABASES})Input": tables.table_input,
+    rf"t({_DATABASES})(Output|OutputBulkExec)": tables.table_output,
+    rf"t({_DATABASES})SCD": tables.changing_dimension,
+    rf"t({_DATABASES})(Row|SQLRow)": tables.statement,
+    rf"t({_DATABASES})SP": tables.procedure,
+    rf"t({_DATABASES})BulkExec": files.bulk_load,
     r"tELT\w*Input": elt.elt_input,
     r"tELT\w*Output": elt.elt_output,
-    r"tFileInputMS\w+": stores.multiple_input,
-    r"tFileOutputMS\w+": stores.multiple_output,
-    "tPivotToColumnsDelimited": stores.pivoted_output,
+    r"tFileInputMS\w+": files.multiple_input,
+    r"tFileOutputMS\w+": files.multiple_output,
+    "tPivotToColumnsDelimited": files.pivoted_output,
     "tAddCRCRow": reshaping.checksum,
     "tIntervalMatch": reshaping.interval_match,
     "tReplaceList": reshaping.replace_list,
     "tUnpivotRow": reshaping.unpivot,
     "tSystem|tSSH": _command,
-    r"tFileInput(?!MS)\w+|tHDFSInput": stores.file_input,
-    rf"t(Advanced)?FileOutput(?!MS)\w+|tHDFSOutput|t({_DATABASES})OutputBulk": stores.file_output,
+    r"tFileInput(?!MS)\w+|tHDFSInput": files.file_input,
+    rf"t(Advanced)?FileOutput(?!MS)\w+|tHDFSOutput|t({_DATABASES})OutputBulk": files.file_output,
     r"tMap|tXMLMap|tELT\w*Map": follow_map,
-    "tFileList": stores.file_list,
-    "tFileCopy|tS3Copy": stores.file_copy,
+    "tFileList": files.file_list,
+    "tFileCopy|tS3Copy": files.file_copy,
     "tFilterRow": _filter,
     "tUniqRow": _unique,
     "tAggregate(Sorted)?Row": _aggregate,
@@ -173,12 +139,12 @@ _RULES: dict[str, Rule] = {
     "tConvertType": _convert,
     "tSplitRow": _split_row,
     "tFixedFlowInput|tRowGenerator|tIterateToFlow": _generate,
-    "tJavaRow|tJavaFlex": _java,
-    "tFlowToIterate|tSetGlobalVar": _to_globals,
+    "tJavaRow|tJavaFlex|tJava": code.run_java,
+    "tFlowToIterate|tSetGlobalVar": code.to_globals,
     r"tREST\w*|tESB\w+|tSOAP|tHttpRequest|tHTTPClient|tWebService\w*|t(Mom|Kafka|JMS)(In|Out)put": _service,
     "tUnite|tHashInput|tBufferInput": _merged,
     "tLogRow|tSortRow|tExternalSortRow|tReplicate|tReplace|tFilterColumns|tSampleRow|tNormalize|"
-    "tSchemaComplianceCheck|tHashOutput|tBufferOutput|tFlowMeter|tMemorizeRows|tJava|tDie|tWarn|tSleep|tAssert|"
+    "tSchemaComplianceCheck|tHashOutput|tBufferOutput|tFlowMeter|tMemorizeRows|tDie|tWarn|tSleep|tAssert|"
     r"tContext(Load|Dump)|t\w+Catcher|tFileProperties|tSendMail|tMsgBox|tPartitioner|tCollector|"
     rf"t({_DATABASES})(LastInsertId|TableList|ColumnList)": Component.give,
     # These handle no rows.
