@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from gleanline.sql import ir
@@ -11,7 +12,7 @@ _PART = r"""(?:\[(?:[^\]]|\]\])+\]|"[^"]+"|[\w@#$]+)"""
 _NAME = rf"{_PART}(?:\s*\.\s*{_PART}?)*"
 _TOKEN = re.compile(rf"""--[^\n]*|/\*.*?\*/|'(?:[^']|'')*'|{_PART}|\S""", re.DOTALL)
 _FLAGS = re.IGNORECASE | re.DOTALL
-_GO = re.compile(r"^[ \t]*GO[ \t;]*\r?$", re.IGNORECASE | re.MULTILINE)
+_GO = re.compile(r"^[ \t]*GO(?:[ \t]+\d+)?[ \t;]*\r?$", re.IGNORECASE | re.MULTILINE)
 _MODULE = re.compile(r"(?:CREATE(?:\s+OR\s+ALTER)?|ALTER)\s+(?:VIEW|PROC|PROCEDURE|FUNCTION|TRIGGER)\b", _FLAGS)
 _DROP = re.compile(r"DROP\s+(?:TABLE|VIEW|PROCEDURE|PROC|FUNCTION|SYNONYM)\s+(?:IF\s+EXISTS\s+)?(.+)", _FLAGS)
 _ALTER = re.compile(
@@ -19,7 +20,7 @@ _ALTER = re.compile(
 )
 _TRANSFER = re.compile(rf"ALTER\s+SCHEMA\s+({_PART})\s+TRANSFER\s+(?:OBJECT\s*::\s*)?({_NAME})$", _FLAGS)
 _DEFAULT = re.compile(rf"(?:CONSTRAINT\s+{_PART}\s+)?DEFAULT\b.*\bFOR\s+({_PART})", _FLAGS)
-_RENAME = re.compile(r"(?:EXEC(?:UTE)?\s+)?(?:\w+\.+)*\[?sp_rename\b", _FLAGS)
+_RENAME = re.compile(rf"(?:EXEC(?:UTE)?\s+)?(?:@\w+\s*=\s*)?((?:{_PART}\.+)*\[?sp_rename\b.*)", _FLAGS)
 _STARTS = frozenset(
     "ALTER DROP CREATE EXEC EXECUTE INSERT UPDATE DELETE SELECT PRINT USE BEGIN END ELSE COMMIT".split()
 )
@@ -56,21 +57,29 @@ def read_alterations(script: str) -> list[Alteration]:
 def _statements(script: str) -> Iterator[tuple[int, str]]:
     """Each with its line, and without comments. T-SQL needs no semicolons, so a statement also ends at the next."""
     line = 1
-    for batch in _GO.split(script):
-        plain = _TOKEN.sub(lambda m: re.sub(r"[^\n]", " ", m[0]) if m[0].startswith(("--", "/*")) else m[0], batch)
-        cuts, depth, tokens = [0], 0, [] if _MODULE.match(plain.lstrip()) else list(_TOKEN.finditer(plain))
-        spelled = [token[0].upper() for token in tokens] + ["", ""]
-        for at, token in enumerate(tokens):
-            word = spelled[at]
-            depth += (word == "(") - (word == ")")
-            clause = spelled[at + 1] in ("COLUMN", "CONSTRAINT") or spelled[at - 1] == "ON"
-            starts = (word in _STARTS and not clause) or (word == "IF" and spelled[at + 1 : at + 3] == ["EXISTS", "("])
-            if not depth and (starts or word == ";" or (word == "IF" and spelled[at + 1] != "EXISTS")):
-                cuts.append(token.start())
-        for start, end in zip(cuts, [*cuts[1:], len(plain)], strict=True):
-            if text := plain[start:end].lstrip("; \t\r\n"):
-                yield line + plain.count("\n", 0, end - len(text)), text.rstrip()
+    for batch in _GO.split(_TOKEN.sub(_without_comment, script)):
+        cuts = [0] if _MODULE.match(batch.lstrip()) else [0, *_starts(batch)]
+        for start, end in pairwise([*cuts, len(batch)]):
+            if text := batch[start:end].lstrip("; \t\r\n"):
+                yield line + batch.count("\n", 0, end - len(text)), text.rstrip()
         line += batch.count("\n")
+
+
+def _without_comment(token: re.Match[str]) -> str:
+    return re.sub(r"[^\n]", " ", token[0]) if token[0].startswith(("--", "/*")) else token[0]
+
+
+def _starts(batch: str) -> Iterator[int]:
+    """Where each statement starts or ends, outside brackets."""
+    tokens, depth = list(_TOKEN.finditer(batch)), 0
+    words = [token[0].upper() for token in tokens] + ["", ""]
+    for at, token in enumerate(tokens):
+        before, word, after = words[at - 1], words[at], words[at + 1]
+        depth += (word == "(") - (word == ")")
+        is_clause = after in ("COLUMN", "CONSTRAINT") or before == "ON"  # DROP COLUMN, or ON DELETE
+        is_condition = word == "IF" and (after != "EXISTS" or words[at + 2] == "(")  # and not DROP TABLE IF EXISTS
+        if not depth and (word == ";" or is_condition or (word in _STARTS and not is_clause)):
+            yield token.start()
 
 
 def _read(line: int, text: str) -> Iterator[Alteration]:
@@ -82,19 +91,22 @@ def _read(line: int, text: str) -> Iterator[Alteration]:
     elif moved := _TRANSFER.match(text):
         name = _parts(moved[2])
         yield Alteration("rename", line, text, name, new_name=f"{_parts(moved[1])[0]}.{name[-1]}")
-    elif _RENAME.match(text):
-        given = next((call.arguments for call in _compile(f"EXEC {re.sub('(?i)^EXEC(UTE)? ', '', text)}").calls), {})
-        old, new, kind = (
-            given.get(key) or given.get(str(at), "") for at, key in enumerate(("objname", "newname", "objtype"))
-        )
-        if old and new and kind.upper() in ("", "OBJECT", "COLUMN") and ir.HOLE not in old + new:
-            name, new = _parts(old), split_name(new)[-1]
-            column = name[-1] if kind.upper() == "COLUMN" else ""
-            yield Alteration("rename", line, text, name[:-1] if column else name, column, new)
+    elif called := _RENAME.match(text):
+        yield from _read_rename(line, text, called[1])
     elif _MODULE.match(text) or re.match(r"CREATE\s+(?:TABLE|SYNONYM)", text, _FLAGS):
         for found in _compile(text).definitions:
             if not found.kind.startswith(ir.NOTE) and not found.weak:
                 yield Alteration("define", line, text, tuple(filter(None, found.name)), definition=found)
+
+
+def _read_rename(line: int, text: str, call: str) -> Iterator[Alteration]:
+    given = next((found.arguments for found in _compile(f"EXEC {call}").calls), {})
+    parameters = enumerate(("objname", "newname", "objtype"))
+    old, new, kind = (given.get(name) or given.get(str(position), "") for position, name in parameters)
+    if old and new and kind.upper() in ("", "OBJECT", "COLUMN") and ir.HOLE not in old + new:
+        name, new = _parts(old), split_name(new)[-1]
+        column = name[-1] if kind.upper() == "COLUMN" else ""
+        yield Alteration("rename", line, text, name[:-1] if column else name, column, new)
 
 
 def _read_table(table: Alteration, verb: str, rest: str) -> Iterator[Alteration]:

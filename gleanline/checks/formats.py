@@ -7,14 +7,14 @@ from typing import Any
 from urllib.parse import quote
 
 from gleanline import __version__
-from gleanline.checks.findings import RULES, SEVERITIES, Finding, label, titled
+from gleanline.checks.findings import RULES, SEVERITIES, Finding, label, some, titled
 from gleanline.checks.locations import split_location
 from gleanline.repository.snapshot import NAME_COLUMNS
 
 ROW = ("severity", "rule", "message", *NAME_COLUMNS, "location", "cause", "cause_location", "route", "owners")
 ROW_END = ("downstream", "uncertain", "fingerprint")
 _LEVELS = {"breaking": "error", "warning": "warning", "info": "note"}
-_LISTED = 8
+_DOWNSTREAM_LISTED, _AFFECTED_LISTED = 8, 16
 _COMMENT_SIZE = 60_000  # GitHub takes 65,536 characters
 
 
@@ -39,7 +39,9 @@ def verdict(findings: list[Finding], accepted: int) -> str:
     counts = Counter(finding.severity for finding in findings)
     parts = [f"{counts[severity]:,} {severity}" for severity in SEVERITIES if counts[severity]]
     said = ", ".join(parts) or "no findings"
-    return f"{'Failed' if counts['breaking'] else 'Passed'}: {said}" + f"; {accepted:,} accepted" * bool(accepted) + "."
+    if accepted:
+        said += f"; {accepted:,} accepted"
+    return f"{'Failed' if counts['breaking'] else 'Passed'}: {said}."
 
 
 def as_text(findings: list[Finding], accepted: int) -> Iterator[str]:
@@ -85,35 +87,33 @@ def _entries(findings: list[Finding]) -> Iterator[tuple[Finding, list[tuple[str,
             own.append(finding)
     for finding in own:
         ends = affected.pop(finding.cause.id, []) if finding.cause else []
-        details = [
-            ("at", finding.location),
-            ("cause", finding.cause_location * (finding.cause_location != finding.location)),
-            ("route", " -> ".join(map(label, finding.route)) * (len(finding.route) > 2)),
-            *(
-                ("affects", titled(end.victim) + " (its rows)" * (not end.victim.column))
-                for end in sorted(ends, key=_nearness)[: 2 * _LISTED]
-                if end.victim
-            ),
-            ("affects", f"and {len(ends) - 2 * _LISTED:,} more" * (len(ends) > 2 * _LISTED)),
-            ("downstream", _some([titled(node) for node in finding.downstream])),
-            ("tell", ", ".join(dict.fromkeys(name for each in (finding, *ends) for name in each.owners))),
-            *(("uncertain", gap) for gap in finding.uncertain),
-        ]
-        yield finding, [(name, value) for name, value in details if value]
+        yield finding, [(name, value) for name, value in _details(finding, ends) if value]
+
+
+def _details(finding: Finding, affected: list[Finding]) -> Iterator[tuple[str, str]]:
+    yield "at", finding.location
+    if finding.cause_location != finding.location:
+        yield "cause", finding.cause_location
+    if len(finding.route) > 2:
+        yield "route", " -> ".join(map(label, finding.route))
+    for victim in (end.victim for end in sorted(affected, key=_nearness)[:_AFFECTED_LISTED] if end.victim):
+        yield "affects", titled(victim) if victim.column else f"{titled(victim)} (its rows)"
+    if len(affected) > _AFFECTED_LISTED:
+        yield "affects", f"and {len(affected) - _AFFECTED_LISTED:,} more"
+    yield "downstream", some([titled(node) for node in finding.downstream], _DOWNSTREAM_LISTED)
+    yield "tell", ", ".join(dict.fromkeys(name for each in (finding, *affected) for name in each.owners))
+    for gap in finding.uncertain:
+        yield "uncertain", gap
 
 
 def _nearness(affected: Finding) -> tuple[bool, int]:
     return not (affected.victim and affected.victim.column), len(affected.route)
 
 
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_LISTED]) + f" and {len(names) - _LISTED:,} more" * (len(names) > _LISTED)
-
-
 def _code(text: str) -> str:
     """In a code span, harvested text is never a link, a mention or HTML."""
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    padding = " " * (len(fence) > 1)
+    padding = " " if len(fence) > 1 else ""
     return f"{fence}{padding}{' '.join(text.split())}{padding}{fence}"
 
 

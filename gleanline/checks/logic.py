@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from gleanline.checks.change import Change
 from gleanline.checks.code import words
-from gleanline.checks.findings import INFO, Finding, label, titled
+from gleanline.checks.findings import INFO, Finding, label, some, titled
 from gleanline.checks.reach import outputs
 from gleanline.records import FILTER, ROWSET, VALUE, Edge
 from gleanline.repository.snapshot import Node
@@ -32,8 +32,7 @@ def changed_logic(change: Change, explained: set[int]) -> Iterator[Finding]:
             continue
         verb = "is new" if key in change.added else "has changed" if key in nodes.new else "is gone"
         names = sorted(label(nodes.new[column]) for column in moves - {key})
-        listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
-        message = f"{titled(node)} {verb}" + (f", which affects {listed}" if names else "")
+        message = f"{titled(node)} {verb}" + (f", which affects {some(names, 5)}" if names else "")
         yield Finding(INFO, "logic", message, node, cause=node, moves=moves)
 
 

@@ -15,7 +15,7 @@ from gleanline.repository import schema
 from gleanline.repository.store import Repository
 from gleanline.sql.names import split_name
 
-_ALTERS = re.compile(r"\b(?:ALTER\s+TABLE|DROP|sp_rename)\b", re.IGNORECASE)
+_ALTERS = re.compile(r"\b(?:ALTER\s+(?:TABLE|SCHEMA)|DROP|sp_rename)\b", re.IGNORECASE)
 _FILLED = re.compile(r"\bINTO\s+((?:\[[^\]]+\]|[\w.])+)\s+FROM\b", re.IGNORECASE)  # SELECT INTO
 
 

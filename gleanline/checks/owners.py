@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from gleanline.checks.exposure import inherited
 from gleanline.checks.locations import read_file, split_location
+from gleanline.curation.meaning import inherited
 from gleanline.plugins.text import decode
 from gleanline.repository.snapshot import Node, Snapshot
 

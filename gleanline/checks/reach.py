@@ -6,8 +6,8 @@ from textwrap import shorten
 
 from gleanline.checks.change import Change
 from gleanline.checks.code import code_of, mentions
-from gleanline.checks.findings import BREAKING, INFO, MEASURED, WARNING, Finding, label, titled
-from gleanline.checks.references import FAILURES
+from gleanline.checks.findings import BREAKING, INFO, MEASURED, WARNING, Finding, label, some, titled
+from gleanline.checks.references import CONFLICT, FAILURES
 from gleanline.records import ROWSET, VALUE, GapRecord
 from gleanline.repository.links import Links
 from gleanline.repository.snapshot import Node, Snapshot
@@ -122,14 +122,14 @@ class Reach:
                 ):
                     others.add(label(process))
             if others:
-                listed = ", ".join(sorted(others)[:3]) + (f" and {len(others) - 3} more" if len(others) > 3 else "")
+                listed = some(sorted(others), 3)
                 message = f"the answer for {label(node)} is uncertain: gaps in {listed} could hide a use of it"
                 yield Finding(INFO, "uncertain", message, node, cause=node)
 
     @cached_property
     def _gaps(self) -> dict[int, GapRecord]:
         """One for each process. Those that mean a failure hide nothing, unless the code could not be read."""
-        gaps = [gap for gap in self._snapshot.gaps() if gap.code != "conflicting-definition"]
+        gaps = [gap for gap in self._snapshot.gaps() if gap.code != CONFLICT]
         gaps.sort(key=lambda gap: gap.code not in FAILURES)
         return {gap.node: gap for gap in reversed(gaps) if FAILURES.get(gap.code, ("unreadable",))[0] == "unreadable"}
 

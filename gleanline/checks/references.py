@@ -21,6 +21,7 @@ _UNREADABLE = (
 _OLD_CATALOG = "sysobjects syscolumns sysindexes systypes sysusers sysdatabases syscomments sysprocesses".split()
 # Code that renames tables, or asks whether one is there, knows of more than the definitions do.
 _MAKES_OBJECTS = re.compile(r"\b(?:sp_rename|OBJECT_ID)\b", re.IGNORECASE)
+CONFLICT = "conflicting-definition"  # the gap of a definition that lost to another, which hides nothing
 FAILURES: dict[str, tuple[str, Severity]] = {
     **dict.fromkeys(_MISSING, ("missing", BREAKING)),
     **dict.fromkeys([*_UNREADABLE, "link-failed"], ("unreadable", BREAKING)),
@@ -46,11 +47,19 @@ def new_references(change: Change) -> Iterator[Finding]:
             continue
         if gap.code in FAILURES:
             yield _explained(change, gap, nodes[gap.node])
-        elif gap.code != "conflicting-definition" and (gap.node in change.rewritten or gap.node in change.added):
+        elif gap.code != CONFLICT and (gap.node in change.rewritten or gap.node in change.added):
             message = f"{titled(nodes[gap.node])} is not fully traced: {gap.reason}"
             yield Finding(INFO, "uncertain", message, nodes[gap.node], gap.location, detail=gap.code)
-    known = set(map(name_key, change.old.values()))
+    known = set(map(name_key, change.old.values())) | set(_new_names(change))
     yield from _undeclared(change.after, [node for node in change.new.values() if name_key(node) not in known])
+
+
+def _new_names(change: Change) -> Iterator[tuple[str, ...]]:
+    """The objects that a migration renames. No definition declares them under these names."""
+    for key, new_name in change.struck.items():
+        if new_name and (old := change.old.get(key)) and not old.column:
+            schema, _, name = new_name.rpartition(".")
+            yield family(old.kind), (schema or old.schema).casefold(), name.casefold(), ""
 
 
 def _from_gap(gap: GapRecord, process: Node) -> Finding:

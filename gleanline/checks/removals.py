@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from gleanline.checks.change import Change, by_parent
 from gleanline.checks.code import code_of, mentions, words
 from gleanline.checks.findings import BREAKING, INFO, WARNING, Finding, label, name_key, titled
+from gleanline.checks.locations import split_location
 from gleanline.records import DECLARED, Edge
 from gleanline.repository.snapshot import Node
 from gleanline.repository.vocabulary import FLOWS, STORED_KINDS, USES
@@ -44,11 +45,11 @@ def fate(change: Change, node: Node) -> str:
         successors += [new.column for new in peers if all(new.attributes.get(key) == was for was, key in same)]
     elif peers:
         had = [column.column for column in by_parent(change.old.values())[node.id]]
-        members, file = by_parent(change.new.values()), node.location.partition(":")[0]
+        members, file = by_parent(change.new.values()), split_location(node.location)[0]
         successors += [
             label(new)
             for new in peers
-            if new.location.partition(":")[0] == file or (had and had == [column.column for column in members[new.id]])
+            if split_location(new.location)[0] == file or (had and had == [column.column for column in members[new.id]])
         ]
     return f"renamed to {successors[0]}" if len(set(successors)) == 1 else "dropped"
 

@@ -18,31 +18,48 @@ from gleanline.settings import Settings
 
 def check_change(change: Change, settings: Settings) -> list[Finding]:
     reach = Reach(change.after)
-    rules = removals, new_references, changed_types, required_columns, column_orders
-    findings = _distinct(finding for rule in rules for finding in rule(change))
-    used = {f.cause.id for f in findings if f.cause and f.rule == "removed"}
-    findings = [f for f in findings if not (f.rule == "unused" and f.cause and f.cause.id in used)]
-    victims = {f.victim.id for f in findings if f.victim and f.rule not in ("uncertain", "type")}
-    reordered = {f.cause.id for f in findings if f.cause and f.rule == "column-order"}
-    findings += [f for f in changed_logic(change, victims) if f.cause and f.cause.id not in reordered]
-    pairs = {(f.cause.id, f.victim.id) for f in findings if f.cause and f.victim and f.rule == "removed"}
-    findings += [
-        f for f in reach.hidden_users(change) if f.cause and f.victim and (f.cause.id, f.victim.id) not in pairs
-    ]
+    findings = _breakages(change)
+    findings += _other_logic(change, findings)
+    findings += _other_users(change, reach, findings)
     findings += new_exposures(change, settings)
     for finding in findings:
         if finding.rule != "uncertain":
             reach.describe(finding)
     affected = list(reach.affected(change, findings))
-    moving = {finding.cause.id for finding in affected if finding.cause}
+    moving = _causes(affected, "affected")
     for finding in findings:
         if finding.cause:
             finding.cause_location = finding.cause_location or change.place_of(finding.cause.id)
             if finding.rule == "logic":
                 finding.location = finding.cause_location
-            if finding.rule == "logic" and (finding.cause.id in moving or finding.cause.column):
-                finding.severity = WARNING
+                if finding.cause.id in moving or finding.cause.column:
+                    finding.severity = WARNING
     return findings + affected
+
+
+def _breakages(change: Change) -> list[Finding]:
+    """What one rule finds still used, another may not call unused."""
+    rules = removals, new_references, changed_types, required_columns, column_orders
+    findings = _distinct(finding for rule in rules for finding in rule(change))
+    used = _causes(findings, "removed")
+    return [f for f in findings if not (f.rule == "unused" and f.cause and f.cause.id in used)]
+
+
+def _other_logic(change: Change, known: list[Finding]) -> list[Finding]:
+    """Changed logic that the known findings do not explain."""
+    victims = {f.victim.id for f in known if f.victim and f.rule not in ("uncertain", "type")}
+    reordered = _causes(known, "column-order")
+    return [f for f in changed_logic(change, victims) if f.cause and f.cause.id not in reordered]
+
+
+def _other_users(change: Change, reach: Reach, known: list[Finding]) -> list[Finding]:
+    """Untraced code that may use a removed thing, and is not already known to."""
+    pairs = {(f.cause.id, f.victim.id) for f in known if f.cause and f.victim and f.rule == "removed"}
+    return [f for f in reach.hidden_users(change) if f.cause and f.victim and (f.cause.id, f.victim.id) not in pairs]
+
+
+def _causes(findings: list[Finding], rule: str) -> set[int]:
+    return {finding.cause.id for finding in findings if finding.cause and finding.rule == rule}
 
 
 def check_estate(snapshot: Snapshot, settings: Settings) -> list[Finding]:

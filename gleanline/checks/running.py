@@ -1,7 +1,7 @@
 """The four checks: of a working tree against a commit, of two scans, of a supposed change, and of an estate."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -101,9 +101,11 @@ class Check:
 
         supposition = Supposition(now, self.workspace.settings)
         for change, location in changes:
-            # A migration may name what the definitions have lost already, or never had.
-            with suppress(*[UsageError] * lenient):
+            try:
                 supposition.apply(change, location)
+            except UsageError:
+                if not lenient:  # a migration may name what the definitions have lost already, or never had
+                    raise
         return Change(before, supposition.link(), supposition.struck, supposition.stated)
 
     @contextmanager

@@ -172,6 +172,15 @@ def test_a_migration_script_is_applied(shop):
     assert (row["severity"], row["object"], row["cause_location"]) == ("breaking", "Load", "estate/migrations/2.sql:4")
 
 
+@pytest.mark.parametrize(
+    ("sql", "name"), [("ALTER SCHEMA old TRANSFER dbo.Source", "old.Source"), ("sp_rename 'Source', 'Old'", "dbo.Old")]
+)
+def test_a_table_that_a_migration_renames_is_gone_and_its_new_name_is_not_missing(shop, sql, name):
+    add(shop, "migrations/2.sql", sql)
+    add(shop, "new.sql", f"CREATE VIEW dbo.Cities AS SELECT City FROM {name}")
+    assert found(shop.check()) == {"removed Load"}
+
+
 def test_a_script_that_drops_a_table_to_make_it_again_is_no_migration(shop):
     assert shop.edit("target.sql", "CREATE", "DROP TABLE IF EXISTS dbo.Target;\nCREATE").check() == []
 
@@ -191,6 +200,9 @@ def test_a_script_that_drops_a_table_to_make_it_again_is_no_migration(shop):
         ("BEGIN TRAN ALTER TABLE Target ADD x int; ALTER TABLE Target ALTER COLUMN x int NOT NULL", {"not-null Load"}),
         ("ALTER TABLE Target ADD x int NOT NULL; ALTER TABLE Target ADD CONSTRAINT d DEFAULT (0) FOR x", set()),
         ("DROP PROC dbo.Load", {"removed Run"}),
+        ("EXEC\t@status = [sys].[sp_rename] 'dbo.Source.City', 'Town', 'COLUMN'", {"removed Load"}),
+        ("CREATE VIEW dbo.New AS SELECT 1 AS n\nGO -- and then\nDROP PROC dbo.Load", {"removed Run"}),
+        ("/*\nGO\nDROP TABLE dbo.Source\n*/ DROP PROC dbo.Load\nGO 1", {"removed Run"}),
         ("DROP VIEW Named DROP PROCEDURE IF EXISTS Mend, Run\nGO\nDROP TABLE dbo.Target", {"removed Load"}),
         ("ALTER PROCEDURE dbo.Load @After int AS SELECT 1", {"parameters Run"}),
     ],
