@@ -98,18 +98,24 @@ def compare(
     for key in earlier.keys() | later.keys():
         yield from _node_changes(earlier.get(key), later.get(key))
     yield from _tie_changes(before, earlier, after, later, identity)
-    had, has = _flows(before, old, identity), _flows(after, new, identity)
+    yield from _flow_changes(_flows(before, old, identity), _flows(after, new, identity))
+
+
+def _flow_changes(had: dict[Hashable, list[Flow]], has: dict[Hashable, list[Flow]]) -> Iterator[Change]:
     for key in had.keys() | has.keys():
         flow = (has.get(key) or had[key])[0]
         was, now = (_expressions(side.get(key, ())) for side in (had, has))
-        if key in had and key in has:
-            if was != now:
-                yield Change("changed", "expression", flow.target, was, now, flow.source, flow.manual)
-        else:
-            how = f"{flow.edge.type} flow" + (f" by {process_name(flow.process)}" if flow.process else "")
-            how += f": {was or now}" if was or now else ""
-            said = ("added", "", how) if key in has else ("removed", how, "")
-            yield Change(said[0], "flow", flow.target, said[1], said[2], flow.source, flow.manual)
+        if key not in had:
+            yield Change("added", "flow", flow.target, "", _described(flow, now), flow.source, flow.manual)
+        elif key not in has:
+            yield Change("removed", "flow", flow.target, _described(flow, was), "", flow.source, flow.manual)
+        elif was != now:
+            yield Change("changed", "expression", flow.target, was, now, flow.source, flow.manual)
+
+
+def _described(flow: Flow, expressions: str) -> str:
+    by = f" by {process_name(flow.process)}" if flow.process else ""
+    return f"{flow.edge.type} flow{by}: {expressions}" if expressions else f"{flow.edge.type} flow{by}"
 
 
 def _tie_changes(

@@ -14,6 +14,8 @@ from gleanline.repository.snapshot import Node, Snapshot, revision_at
 from gleanline.repository.store import Repository, add_revision, chunks, horizon, latest_revision, set_state
 from gleanline.sql.names import split_name
 
+_CODE = ("formula", "definition", "sql")
+
 
 class Revision(NamedTuple):
     number: int
@@ -58,9 +60,6 @@ def history(snapshot: Snapshot, node: Node) -> list[Event]:
             made = revision.made.replace(tzinfo=UTC)
             events.append(Event(number, made, revision.kind, revision.author, changes, next(filter(None, texts), "")))
     return events
-
-
-_CODE = ("formula", "definition", "sql")
 
 
 def _touching(snapshot: Snapshot, owner: int) -> list[int]:

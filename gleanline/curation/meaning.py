@@ -53,6 +53,14 @@ def summary(node: Node) -> str:
     return str(about.get("description") or (node.kind in TIES and about.get("definition")) or "")
 
 
+def inherited(snapshot: Snapshot, node: Node, key: str) -> str:
+    """A node's property, or else that of the nearest thing that holds it."""
+    holder: Node | None = node
+    while holder and key not in holder.properties:
+        holder = snapshot.nodes([holder.parent]).get(holder.parent)
+    return str(holder.properties[key]) if holder else ""
+
+
 def ties(snapshot: Snapshot, nodes: Iterable[Node]) -> list[Tie]:
     """What these nodes, or whatever holds them, are tied to. A delivery brings its system along."""
     if OWN.place not in snapshot.nodes([OWN.place]):

@@ -83,9 +83,11 @@ class _Renames:
             others = [other for other in self._now.nodes(ids).values() if family(other.kind) == family(node.kind)]
             theirs = self._now.children(other.id for other in others).values()
             shared = Counter(column.parent for column in theirs if column.column.casefold() in columns)
-            self._objects[node.id] = _best(
-                [(0.7 * (_likeness(node.object, o.object) + shared[o.id] / (len(columns) or 1)), o) for o in others]
-            )
+            scores = []
+            for other in others:
+                overlap = shared[other.id] / len(columns) if columns else 0
+                scores.append((0.7 * (_likeness(node.object, other.object) + overlap), other))
+            self._objects[node.id] = _best(scores)
         return self._objects[node.id]
 
 

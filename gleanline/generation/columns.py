@@ -9,9 +9,10 @@ from lxml.etree import Element
 
 from gleanline.generation.datatypes import LARGE, DataType, data_type
 from gleanline.generation.expressions import check_sql, is_plain_copy, is_portable, is_ssis, rewritten
-from gleanline.generation.plans import Delivery, Flow, Options, Pipe, quoted
+from gleanline.generation.plans import Delivery, Flow, Options, Pipe
 from gleanline.generation.specifications import Mapping, RefusalError
 from gleanline.harvesters.ssis.pipelines import sql_type
+from gleanline.plugins.quoting import bracketed
 from gleanline.repository.snapshot import Node
 from gleanline.repository.vocabulary import FILLED_BY_TABLE
 
@@ -35,7 +36,7 @@ class FlowBuilder:
             raise RefusalError(f"{target.column} is computed by the server, and cannot be written.")
         sources = {mapping.source.column.casefold(): mapping.source for mapping in mappings}
         texts = {m.expression.strip() for m in mappings if not is_plain_copy(m.expression)}
-        texts -= {name for node in sources.values() for name in (node.column, quoted(node.column))}
+        texts -= {name for node in sources.values() for name in (node.column, bracketed(node.column))}
         if len(texts) > 1:
             raise RefusalError(f"the mappings to {target.column} have different expressions.")
         if not texts and len(sources) > 1:
@@ -85,11 +86,11 @@ class FlowBuilder:
     def _copy(self, source: Node, target: Node) -> Pipe:
         given, wanted = self._type(source), self._type(target)
         if given is None and self._options.typed:
-            return self._cast(quoted(source.column), target)
+            return self._cast(bracketed(source.column), target)
         # A destination does not convert between Unicode and other text.
         if given and wanted and given.is_text and wanted.is_text and given.kind != wanted.kind:
             if {given.kind, wanted.kind} & set(LARGE.values()):
-                return self._cast(quoted(source.column), target)
+                return self._cast(bracketed(source.column), target)
             return self._derive(f"[{self._select(source).name}]", target)
         pipe = self._select(source)
         if any(delivery.pipe is pipe for delivery in self.flow.deliveries):  # nor does it take one column twice
@@ -110,7 +111,7 @@ class FlowBuilder:
         return self._add(self.flow.selected, target.column, None, text)
 
     def _select(self, source: Node) -> Pipe:
-        text = quoted(source.column)
+        text = bracketed(source.column)
         known = next((pipe for pipe in self.flow.selected if pipe.text == text), None)
         kind = self._needed_type(source) if self._options.typed else self._type(source)
         return known or self._add(self.flow.selected, source.column, kind, text)

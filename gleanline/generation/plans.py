@@ -7,6 +7,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from gleanline.generation.datatypes import DataType
+from gleanline.plugins.quoting import bracketed
 from gleanline.repository.snapshot import Node
 
 _MAX_NAME = 90
@@ -37,7 +38,7 @@ class Table:
 
     @property
     def quoted(self) -> str:
-        return f"{quoted(self.node.schema or 'dbo')}.{quoted(self.node.object)}"
+        return bracketed(self.node.schema or "dbo", self.node.object)
 
 
 class Pipe(NamedTuple):
@@ -67,7 +68,7 @@ class Flow:
 
     @property
     def query(self) -> str:
-        items = [p.text if p.text == quoted(p.name) else f"{p.text} AS {quoted(p.name)}" for p in self.selected]
+        items = [p.text if p.text == bracketed(p.name) else f"{p.text} AS {bracketed(p.name)}" for p in self.selected]
         where = "\nWHERE " + " AND ".join(f"({text})" for text in self.conditions) if self.conditions else ""
         return "SELECT " + ",\n    ".join(items) + f"\nFROM {self.source.quoted}{where}"
 
@@ -88,10 +89,6 @@ class Package:
     @property
     def truncation(self) -> str:
         return f"TRUNCATE TABLE {self.target.quoted};"
-
-
-def quoted(name: str) -> str:
-    return f"[{name.replace(']', ']]')}]"
 
 
 def object_name(*parts: str) -> str:

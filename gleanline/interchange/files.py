@@ -77,5 +77,6 @@ class Problems:
 
     def check(self) -> None:
         if self._found:
-            more = f"\n  and {len(self._found) - _MAX_PROBLEMS:,} more" * (len(self._found) > _MAX_PROBLEMS)
+            hidden = len(self._found) - _MAX_PROBLEMS
+            more = f"\n  and {hidden:,} more" if hidden > 0 else ""
             raise UsageError(f"Nothing was taken from {self._name}:{''.join(self._found[:_MAX_PROBLEMS])}{more}")

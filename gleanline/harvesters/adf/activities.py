@@ -13,6 +13,7 @@ from gleanline.plugins.documents import Json
 from gleanline.plugins.flows import FlowStep, Stream
 from gleanline.plugins.parameters import UNKNOWN
 from gleanline.plugins.passing import as_parameters
+from gleanline.plugins.quoting import bracketed
 
 _COPY_OF = "$$COLUMN:"  # starts the value of an additional column that repeats another
 _LITERAL = re.compile(r"N?'\$\{[^{}]*\}'|(?<=[=<>])\s*\$\{[^{}]*\}")  # in quotes, or after a comparison
@@ -138,7 +139,7 @@ def _write_through(activity: Activity, procedure: str, target: Dataset, rows: St
     parameter = activity.values.text(activity.settings.at("sink", "storedProcedureTableTypeParameterName"))
     if rows.open:
         activity.step.gap("unknown-columns", f"the columns that it passes to {procedure} are not all known")
-    columns = ", ".join("[" + name.replace("]", "]]") + "] int" for name in rows.names)
+    columns = ", ".join(f"{bracketed(name)} int" for name in rows.names)
     markers = [f"@p{at}" for at in range(len(rows.names))]
     filled = f"DECLARE @rows TABLE ({columns}); INSERT INTO @rows VALUES ({', '.join(markers)}); " if markers else ""
     sql = f"{filled}EXEC {procedure} @{(parameter or target.ref().name).lstrip('@')} = @rows"

@@ -99,9 +99,9 @@ class Library:
             scopes = parts[:cut]
             for member in document.named.get((collection, ".".join(parts[cut:])), ()):
                 owner = member.get("SchemaName") or member.get("DatabaseName") or member.get("ConnectionName", "")
-                owners = owner.casefold().split(".") + ["dbo"] * (
-                    collection == "Tables" and not member.get("SchemaName")
-                )
+                owners = owner.casefold().split(".")
+                if collection == "Tables" and not member.get("SchemaName"):
+                    owners.append("dbo")
                 if all(mine in (theirs, "") for mine, theirs in zip(owners[::-1], scopes[::-1], strict=False)):
                     return member
         return None

@@ -10,6 +10,7 @@ from gleanline.harvesters.biml.tables import expressions_of, read_manager, table
 from gleanline.harvesters.ssis.model import Configuration, Constant, Executable, Manager, Package, Variable
 from gleanline.harvesters.ssis.paths import package_name
 from gleanline.harvesters.ssis.reader import in_order, is_true
+from gleanline.plugins.quoting import bracketed
 from gleanline.plugins.secrets import is_secret
 
 _RESULT_TYPES = {"SingleRow": "SingleRow", "Full": "Rowset", "Xml": "XML"}
@@ -145,7 +146,7 @@ class Compiler:
         name = attribute(task, "ExternalDestinationTable", "Table")
         if scoped := attribute(task, "DestinationTable", "TableName"):
             table = table_named(self._library, scoped)
-            name = ".".join(f"[{part.replace(']', ']]')}]" for part in (table.schema, table.name) if part)
+            name = bracketed(table.schema, table.name)
         return Element(
             "BulkInsertTaskData",
             SourceConnectionName=self._file(task, "SourceFile", "ExternalSourceFile"),

@@ -10,6 +10,7 @@ from gleanline.harvesters.ssis.running import LINK
 from gleanline.harvesters.ssis.statements import run_sql
 from gleanline.harvesters.ssis.values import UNKNOWN, Value
 from gleanline.plugins import Connection, Field, Ref, Rows, table_ref
+from gleanline.plugins.quoting import bracketed
 
 # For each AccessMode, the one property that counts.
 _OLEDB_SOURCE = {"0": "OpenRowset", "1": "OpenRowsetVariable", "2": "SqlCommand", "3": "SqlCommandVariable"}
@@ -97,7 +98,7 @@ def _database_destination(modes: dict[str, str], stage: Stage) -> None:
 def _insert(stage: Stage, opening: str, connection: Connection) -> None:
     """Write to what only SQL can name: a temporary table, or the table beneath a query."""
     if mapped := stage.mapped():
-        names = ", ".join(f"[{name.replace(']', ']]')}]" for name in mapped)
+        names = ", ".join(map(bracketed, mapped))
         fields = [stage.row_filters(value).field(f"?{at}") for at, value in enumerate(mapped.values())]
         run_sql(stage.task, Value(f"{opening} ({names}) VALUES ({', '.join('?' * len(mapped))})"), connection, fields)
 

@@ -80,7 +80,7 @@ def _call(procedure: str, parameters: list[Binding]) -> str:
         if direction == "ReturnValue":
             status = f"{name} = "
         else:
-            arguments.append(f"{name} = {name}{' OUTPUT' * (direction == 'Output')}")
+            arguments.append(f"{name} = {name} OUTPUT" if direction == "Output" else f"{name} = {name}")
     return f"EXEC {status}{procedure.strip()} {', '.join(arguments)}"
 
 

@@ -11,6 +11,7 @@ from lxml.etree import _Element
 from gleanline.harvesters.tabular.dax.syntax import TOKENS
 from gleanline.harvesters.tabular.documents import Document
 from gleanline.harvesters.tabular.tokens import Cursor, Token, unquote
+from gleanline.plugins.quoting import bracketed
 
 _PROPERTY = "{urn:schemas-microsoft-com:xml-msprop}"
 _TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
@@ -94,8 +95,8 @@ def _table(dimension: _Element, views: dict[str, tuple[_Element, _Element]]) -> 
         columns.append(_about(attribute) | column)
     partitions = []
     if view is not None and table is not None:
-        parts = [table.get(f"{_PROPERTY}{key}", "").replace("]", "]]") for key in ("DbSchemaName", "DbTableName")]
-        whole = "SELECT * FROM " + ".".join(f"[{part}]" for part in parts if part)
+        parts = [table.get(f"{_PROPERTY}{key}", "") for key in ("DbSchemaName", "DbTableName")]
+        whole = f"SELECT * FROM {bracketed(*parts)}"
         source = table.get(f"{_PROPERTY}DataSourceID") or _text(view, "DataSourceID")
         partitions.append({"source": {"query": table.get(f"{_PROPERTY}QueryDefinition", whole), "dataSource": source}})
     return _about(dimension) | {"columns": columns, "measures": [], "partitions": partitions}

@@ -15,6 +15,7 @@ from gleanline.interchange.toolkit.tables import (
     TABLE,
     USE,
 )
+from gleanline.plugins.quoting import bracketed
 from gleanline.records import VALUE
 from gleanline.repository.exports import Mapping, flows_into, ordered_objects
 from gleanline.repository.snapshot import Node, Snapshot
@@ -99,7 +100,7 @@ def _add_node(model: Model, snapshot: Snapshot, node: Node) -> None:
     if node.column:
         kind = COLUMN, "COLUMN"
     elif kind[1] == "RDBMS":
-        name = ".".join(f"[{part.replace(']', ']]')}]" for part in (node.schema, node.object) if part)
+        name = bracketed(node.schema, node.object)
     elif node.kind == "report" and node.schema:
         kind = "DataSet", "SSRS"
     elif node.kind == "task":  # the toolkit's views expect it straight under its package

@@ -39,6 +39,7 @@ _SHORT = {
 }
 _NAMES = _SHORT | {name.casefold(): name for name in (*_VALUES, *_FLAGS)}
 _DRIVER = "ODBC Driver 18 for SQL Server"
+_OPTIONS = ("encrypt", "trustservercertificate")
 _MAX_NESTING = 8
 
 
@@ -122,9 +123,6 @@ def _database(text: str) -> str:
     login = _first(pairs, "user id", "uid", "user"), _first(pairs, "password", "pwd")
     options = {key: "yes" if pairs[key].casefold() in ("true", "yes") else "no" for key in _OPTIONS if key in pairs}
     return _sql_server(where.server, where.database, *login, **options)
-
-
-_OPTIONS = ("encrypt", "trustservercertificate")
 
 
 def _sql_server(server: str, database: str, user: str, password: str, **options: str) -> str:

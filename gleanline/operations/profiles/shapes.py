@@ -36,6 +36,5 @@ def regex(pattern: str) -> str:
     \p{Lu}{2}\.\d{3}
     """
     runs = [(_CLASSES.get(mark) or re.escape(mark), len(list(run))) for mark, run in groupby(pattern)]
-    return "".join(f"{part}{{{times}}}" if times > 1 else part for part, times in runs) + ".*" * (
-        len(pattern) == LENGTH
-    )
+    start = "".join(f"{part}{{{times}}}" if times > 1 else part for part, times in runs)
+    return f"{start}.*" if len(pattern) == LENGTH else start

@@ -38,7 +38,7 @@ def judge(snapshot: Snapshot, check: Threshold, found: list[Profile]) -> Verdict
             verdicts.append(Verdict(False, said, value, downstream(snapshot, nodes)))
         else:
             verdicts.append(Verdict(True, f"{subject} in {table} is {value:.10g}.", value))
-    hint = " List it under keys, dependencies or inclusions." * (profile in (KEY, DEPENDENCY, INCLUSION))
+    hint = " List it under keys, dependencies or inclusions." if profile in (KEY, DEPENDENCY, INCLUSION) else ""
     unmeasured = Verdict(False, f"{profile} of {', '.join(check.columns)} was not measured.{hint}")
     return min(verdicts, key=lambda verdict: verdict.passed, default=unmeasured)
 

@@ -31,7 +31,8 @@ def summary(result: Result) -> str:
     if row["rows"] == 0:
         return "no rows"
     sampled = f"sample of {row['rows']:,} rows" if "sampled_from" in row else ""
-    return "; ".join(filter(None, (_main(row), _examples(row), WITHHELD * (result.contents is None), sampled)))
+    withheld = WITHHELD if result.contents is None else ""
+    return "; ".join(filter(None, (_main(row), _examples(row), withheld, sampled)))
 
 
 def _main(row: dict[str, Any]) -> str:
@@ -59,4 +60,4 @@ def _examples(row: dict[str, Any]) -> str:
     items = [f"{shown(one['pattern'])} ({percent(one['share'])})" for one in row.get("patterns", ())]
     items += [f"{shown(one['value'])} ({one['count']:,})" for one in row.get("values", ()) if one["count"] > 1]
     broken = [f"{'/'.join(map(shown, one['values']))} ({one['count']:,})" for one in row.get("violations", ())]
-    return "except " * bool(broken) + ", ".join((items + broken)[:_SHOWN])
+    return ("except " if broken else "") + ", ".join((items + broken)[:_SHOWN])

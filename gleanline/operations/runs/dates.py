@@ -30,7 +30,7 @@ def parse(text: str, zone: tzinfo | None, day_first: bool) -> datetime:
             year, month, day = first, second, third
         else:
             day, month = (first, second) if day_first or found[2] == "." else (second, first)
-            year = third + 2000 * (third < 100)
+            year = third + 2000 if third < 100 else third
         words = found[5] + found[9]
         hour = hour % 12 + 12 if _AFTERNOON.search(words) else hour % 12 if _MORNING.search(words) else hour
         return to_utc(datetime(year, month, day, hour, minute, int(found[8] or 0)), zone)

@@ -121,7 +121,8 @@ def _events(records: list[Record], zone: tzinfo | None, day_first: bool) -> Batc
     batch = []
     for name, computer, operator, source, source_id, execution, started, ended, code, text in records:
         times = moment(started or ended), moment(ended or started)
-        number = int(code) if re.fullmatch(r"-?\d{1,18}", code) else COMPLETED * (name == END)
+        usual = COMPLETED if name == END else 0
+        number = int(code) if re.fullmatch(r"-?\d{1,18}", code) else usual
         event = Event(name, computer, operator, source, guid(source_id), *times, number, message(text))
         batch.append((execution_of(execution), event))
     return batch
