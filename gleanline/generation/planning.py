@@ -174,8 +174,7 @@ def _is_required(column: Node) -> bool:
 
 
 def _setting(key: str, value: str) -> str:
-    return (
-        '{}="{}";'.format(key, value.replace('"', '""'))
-        if re.search(r"""[;'"={]|^\s|\s$""", value)
-        else f"{key}={value};"
-    )
+    """One pair of a connection string. A value that could be misread is quoted."""
+    if re.search(r"""[;'"={]|^\s|\s$""", value):
+        value = '"' + value.replace('"', '""') + '"'
+    return f"{key}={value};"

@@ -202,7 +202,7 @@ def test_a_script_that_drops_a_table_to_make_it_again_is_no_migration(shop):
         ("DROP PROC dbo.Load", {"removed Run"}),
         ("EXEC\t@status = [sys].[sp_rename] 'dbo.Source.City', 'Town', 'COLUMN'", {"removed Load"}),
         ("CREATE VIEW dbo.New AS SELECT 1 AS n\nGO -- and then\nDROP PROC dbo.Load", {"removed Run"}),
-        ("/*\nGO\nDROP TABLE dbo.Source\n*/ DROP PROC dbo.Load\nGO 1", {"removed Run"}),
+        ("/*\nGO\nDROP TABLE dbo.Target\n*/ DROP PROC dbo.Load\nGO 1", {"removed Run"}),
         ("DROP VIEW Named DROP PROCEDURE IF EXISTS Mend, Run\nGO\nDROP TABLE dbo.Target", {"removed Load"}),
         ("ALTER PROCEDURE dbo.Load @After int AS SELECT 1", {"parameters Run"}),
     ],

@@ -203,7 +203,7 @@ def test_a_parameter_that_a_job_lists_with_no_value_keeps_its_default(estate):
     listed = {"parameter": {"name": "TABLE", "value": ""}}
     entry = {"name": "Load", "type": "TRANS", "filename": "load.ktr", "parameters": listed}
     job = tag("job", Kettle.elements({"entries": {"entry": entry}}))
-    load = with_default("S", {"in": read("SELECT a FROM ${TABLE}"), "out": LOAD})
+    load = with_default("T", {"in": read("SELECT a FROM S"), "out": {**LOAD, "table": "${TABLE}"}})
     estate.write({"run.kjb": job, "load.ktr": load}).harvest()
     assert estate.flows() == {"S.a -> T.a"}
     assert "unresolved-parameter" not in {gap.code for gap in estate.gaps()}

@@ -52,8 +52,9 @@ class Work:
 
     def finish(self, result: int) -> None:
         """In a loop, one failure is a failure."""
-        outcome = OUTCOMES.get(int(self.errors > 0) if result == COMPLETED else result, UNFINISHED)
-        self.outcome = outcome if self.outcome in ("", SUCCEEDED) else self.outcome
+        if self.outcome in ("", SUCCEEDED):
+            by_errors = FAILED if self.errors else SUCCEEDED
+            self.outcome = by_errors if result == COMPLETED else OUTCOMES.get(result, UNFINISHED)
 
 
 @dataclass
@@ -83,7 +84,9 @@ class Fold:
     def _add(self, event: Event) -> None:
         if event.name == END and not event.source:  # a lost end names no package, and its time is not the run's
             for run in self._runs.values():
-                run.open, run.outcome = 0, run.outcome or UNFINISHED * run.announced
+                run.open = 0
+                if run.announced and not run.outcome:
+                    run.outcome = UNFINISHED
             return
         run = self._run_of(event)
         run.saw(event)
@@ -147,8 +150,10 @@ class Fold:
     def _package_event(run: Run, event: Event) -> None:
         if event.name == START:
             run.open, run.announced = run.open + 1, True
-        elif event.name == END or (event.name == RESULT and not run.announced):
-            run.open -= event.name == END
+        elif event.name == END:
+            run.open -= 1
+            run.finish(event.code)
+        elif event.name == RESULT and not run.announced:
             run.finish(event.code)
         if event.name == RESULT:  # until now, its messages passed for those of a task
             run.tasks.pop(event.source_guid, None)
