@@ -10,6 +10,7 @@ from gleanline.plugins.facts import Connection, Rank
 
 SYSTEM_DATABASES = ("master", "msdb", "tempdb", "model")
 _PLACEHOLDERS = ("databasename", "dbname", "database")  # SQLCMD variables with no value read as their names
+_READERS = frozenset({"cube", "dimension", "model", "report", "shared dataset"})
 
 
 def home_question(written: Connection, unit: UnitInfo, bindings: Bindings) -> str:
@@ -40,6 +41,8 @@ class Group:
     project: bool = False
     rank: int = Rank.BACKUP  # the best among the files that declare its objects
     referred: bool = False  # whether some SQL spells out the name
+    only_read: bool = True  # whether it is used under a name that they state, and by cubes, models and reports alone
+    beside: set["Group"] = field(default_factory=set)  # those that one of these also reads
     declared: set[ObjectName] = field(default_factory=set)
     mentioned: set[ObjectName] = field(default_factory=set)
     cubes: set[ObjectName] = field(default_factory=set)
@@ -58,6 +61,7 @@ def gather(units: Sequence[UnitInfo], bindings: Bindings) -> dict[tuple[str, str
     realms: dict[tuple[str, str], dict[str, Group]] = defaultdict(dict)
     for unit in units:
         folder, objects, own = unit.location().rpartition("/")[0], unit.summary.objects(), {}
+        is_reader = any(found.family in _READERS for found in unit.summary.declared)
         for position, written in enumerate(unit.summary.connections):
             if written.system not in ("sql", "olap"):
                 continue
@@ -68,6 +72,7 @@ def gather(units: Sequence[UnitInfo], bindings: Bindings) -> dict[tuple[str, str
             declared, mentioned = objects[position]
             group.declared |= declared
             group.mentioned |= mentioned
+            group.only_read &= is_reader and bool(bindings.stated(written, unit.env).database)
             group.rank = min(group.rank, unit.summary.rank) if declared else group.rank
             if written.basis == "project" or name in _PLACEHOLDERS:
                 group.project = True
@@ -77,6 +82,8 @@ def gather(units: Sequence[UnitInfo], bindings: Bindings) -> dict[tuple[str, str
                 if declared and written.basis == "stated" and name not in SYSTEM_DATABASES:
                     group.folders[folder] += 1
         _relate(unit, own, objects)
+        for group in own.values() if is_reader else ():
+            group.beside.update(own.values())
     return {realm: list(groups.values()) for realm, groups in realms.items()}
 
 

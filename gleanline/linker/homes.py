@@ -18,11 +18,17 @@ _SUPPLIES, _KNOWS, _SHARES, _FOLDER = 6, 2, 1, 3
 
 class Homes:
     def __init__(self, units: Sequence[UnitInfo], bindings: Bindings) -> None:
+        self._separate = bindings.separate
         self._realms = {key: _Realm(key[0], groups) for key, groups in gather(units, bindings).items()}
 
     def decide(self) -> dict[str, str]:
         """The database of each project, script and connection that moves, by its question."""
         return {question: home for realm in self._realms.values() for question, home in realm.decide().items()}
+
+    def second_names(self) -> dict[tuple[str, str], str]:
+        """By environment and name, the SQL databases that are taken for another, with its name."""
+        realms = {env: realm for (system, env), realm in self._realms.items() if system == "sql"}
+        return {(env, old): new for env, realm in realms.items() for old, new in realm.second_names(self._separate)}
 
     def twins(self) -> Twins:
         """For each database that may be another under a second name: the name that is used, and the one declared."""
@@ -44,6 +50,7 @@ class _Realm:
         self._databases: dict[str, Group] = {}
         self._homes: dict[Group, str] = {}
         self._folders: dict[str, Counter[str]] = defaultdict(Counter)
+        self._unnamed: dict[str, set[ObjectName]] = defaultdict(set)  # declared by files that name no database
         self._mirrored: set[tuple[str, str]] = set()  # objects of a database that scripts also have in their own
 
     def decide(self) -> dict[str, str]:
@@ -76,6 +83,23 @@ class _Realm:
                 if is_plain or is_likely:
                     yield used.name, other.name
 
+    def second_names(self, separate: set[str]) -> Iterable[tuple[str, str]]:
+        """A twin that only cubes, models and reports name has no lineage of its own, so it is taken for the other.
+
+        Either their names are alike, or the files that declare the objects would serve a database of any name.
+        """
+        options: dict[str, dict[str, tuple[int, bool]]] = defaultdict(dict)
+        for own, name in ((used.casefold(), other.casefold()) for used, other in self.twins()):
+            used, other = self._databases[own], self._databases[name]
+            apart = separate | {self._homes.get(group, "") for group in used.beside} - {own}
+            if used.only_read and not used.declared and apart.isdisjoint((own, name)):
+                shared = used.mentioned & other.declared
+                if resembles(own, name) or shared <= self._unnamed[name]:
+                    options[own][name] = len(shared), not other.only_read and bool(other.servers)
+        for own, scores in options.items():
+            if best := sole_best(scores, scores.__getitem__):
+                yield own, self._databases[best].name
+
     def _place(self, homes: dict[Group, str]) -> None:
         for group, home in homes.items():
             name = self._homes[group] = home.casefold()
@@ -87,6 +111,10 @@ class _Realm:
             database.servers |= group.servers
             database.cubes |= group.cubes
             database.others |= group.others
+            database.beside |= group.beside
+            database.only_read &= group.only_read
+            if group.kind == "script" or group.project:
+                self._unnamed[name] |= group.declared
             for key in group.declared:
                 self._declared[key].add(name)
             for key in group.mentioned:

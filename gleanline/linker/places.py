@@ -37,6 +37,7 @@ class Places:
         self._bindings = Bindings(units, settings)
         homes = Homes(units, self._bindings)
         self._homes, self._twins = homes.decide(), homes.twins()
+        self._second_names = {_name_question(*key): name for key, name in homes.second_names().items()}
         self._databases: dict[str, Namesakes] = defaultdict(Namesakes)
         self._places: dict[tuple[Connection, str, str], Place] = {}
         settled = [[self._settle(written, unit) for written in unit.summary.connections] for unit in units]
@@ -49,7 +50,7 @@ class Places:
         for database in self._databases.values():
             database.decide(self._bindings.separate)
         self.answers = {question: found.answer for question, found in self._databases.items()}
-        self.answers |= self._homes | self._bindings.answers
+        self.answers |= self._homes | self._second_names | self._bindings.answers
 
     def place(self, written: Connection, unit: UnitInfo) -> Place:
         home = self._home_question(written, unit)
@@ -61,7 +62,8 @@ class Places:
             server = database.server_of(connection) if database else None
             if server and not connection.server:
                 connection = replace(connection, server=server)
-            questions = question, home, linked_question(written, unit.env)
+            named = _name_question(unit.env, self._at_home(written, unit).database)
+            questions = question, home, named, linked_question(written, unit.env)
             place = Place(ident(question, server), connection, unit.env, bool(database) and server is None, questions)
             self._places[written, unit.env, home] = place
         return place
@@ -82,6 +84,8 @@ class Places:
             servers = {p.connection.server.casefold(): p.connection.server for p in places if p.connection.server}
             linked = {written.server for written, _ in found if is_linked(written)}
             database = self._databases[_question(where, first.env)]
+            bound = (self._bindings.bind(written, first.env) for written, _ in found)
+            others = {one.database for one in bound if self._second_name(one, first.env)}
             attributes = {
                 "system": where.system,
                 "dialect": where.dialect if where.system == "sql" else "",
@@ -89,7 +93,8 @@ class Places:
                 "servers": sorted(servers.values(), key=lambda name: (name in linked, name == "localhost", name)),
                 "spellings": sorted({_spelling(written, folder) for written, folder in found}),
                 "apart": database.reason,
-                "placed": sorted({_guest(w, folder) for w, folder in found if self._moved(w, where, first.env)}),
+                "placed": sorted({_guest(w, f) for w, f in found if self._moved(w, where, first.env)} - others),
+                "also_named": sorted(others),
             }
             claims.append(Claim(node, DECLARED, PLACE, node, "", where.database, attributes=to_json(attributes)))
             if where.system in ("sql", "olap"):
@@ -102,7 +107,8 @@ class Places:
                 if database.doubtful:
                     gaps.append(_split(node, where.database, database.reason))
                 twins = self._twins.get((where.system, first.env, where.database.casefold()), ())
-                gaps += [_twin(node, *names) for names in twins]
+                joined = {name.casefold() for name in others}
+                gaps += [_twin(node, used, declared) for used, declared in twins if used.casefold() not in joined]
         return claims, gaps
 
     def _home_question(self, written: Connection, unit: UnitInfo) -> str:
@@ -112,6 +118,16 @@ class Places:
         return self._bindings.bind(written, env).database.casefold() != where.database.casefold()
 
     def _settle(self, written: Connection, unit: UnitInfo) -> Connection:
+        connection = self._at_home(written, unit)
+        name = self._second_name(connection, unit.env)
+        return replace(connection, database=name) if name else connection
+
+    def _second_name(self, connection: Connection, env: str) -> str:
+        if connection.system != "sql" or not self._second_names:
+            return ""
+        return self._second_names.get(_name_question(env, connection.database), "")
+
+    def _at_home(self, written: Connection, unit: UnitInfo) -> Connection:
         home = self._homes.get(self._home_question(written, unit))
         connection = self._bindings.bind(written, unit.env)
         return connection if home is None else replace(connection, database=home)
@@ -119,6 +135,10 @@ class Places:
 
 def _question(connection: Connection, env: str) -> str:
     return f"database|{connection.system}|{env}|{connection.database}".casefold()
+
+
+def _name_question(env: str, database: str) -> str:
+    return f"second name|{env}|{database}".casefold()
 
 
 def _spelling(written: Connection, folder: str) -> str:
