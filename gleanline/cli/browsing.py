@@ -96,6 +96,9 @@ def databases(as_of: AsOf = None, form: FormatOption = Format.table) -> None:
         if about.get("placed"):
             inferred.append(f"holds {', '.join(about['placed'])}")
             override.append('[sources.NAME] database = "..."')
+        if others := about.get("also_named"):
+            inferred.append(f"also named {', '.join(others)}")
+            override.append(f"[aliases] separate = {to_json(others)}")
         if about.get("system") in ("sql", "olap"):
             named = {"database": place.object or "(unnamed)", "system": about["system"], "env": place.env}
             rows.append({**named, "servers": about["servers"], "inferred": inferred, "override": override})
