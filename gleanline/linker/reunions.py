@@ -1,13 +1,16 @@
 """Second thoughts on loose scripts. Each was placed by its own evidence, which can scatter those of one database."""
 
 from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from itertools import permutations
+from operator import itemgetter
 
 from gleanline.linker.groups import Group
 from gleanline.linker.summary import ObjectName
 
 Homes = dict[Group, str]
 _ENOUGH = 3  # objects; fewer can be missing by chance
+_SCRIPTS_PER_TIE = 4  # so that a few strays do not draw a whole database after them
 
 
 def reunite(homes: Homes, barred: dict[Group, set[str]]) -> Homes:
@@ -36,37 +39,40 @@ def _back_to_folder(homes: Homes, barred: dict[Group, set[str]]) -> Homes:
     return moved
 
 
-class _Contents:
-    def __init__(self) -> None:
-        self.scripts: list[Group] = []
-        self.declared: set[ObjectName] = set()  # by its loose scripts
-        self.mentioned: set[ObjectName] = set()
-        self.stated: set[ObjectName] = set()  # what all else that is there declares or uses
-        self.present: set[ObjectName] = set()  # what anything there declares
+@dataclass
+class _Band:
+    """The loose scripts of one source that are in one database."""
 
-    def needs(self, other: "_Contents") -> int:
-        return len((self.mentioned - self.present) & other.declared)
+    home: str
+    scripts: list[Group] = field(default_factory=list)
+    declared: set[ObjectName] = field(default_factory=set)
+    mentioned: set[ObjectName] = field(default_factory=set)
 
 
 def _best_merger(homes: Homes, barred: dict[Group, set[str]]) -> Homes:
-    """All the scripts of one database join those of another, if more ties them to these than to their database."""
-    contents: dict[str, _Contents] = defaultdict(_Contents)
+    """A band joins a larger one of its source, if more ties it to that than to its own database."""
+    sources: dict[str, dict[str, _Band]] = defaultdict(dict)
+    present: dict[str, set[ObjectName]] = defaultdict(set)  # what is declared in each database
+    stated: dict[str, set[ObjectName]] = defaultdict(set)  # what those that name it declare or use there
     for group, home in homes.items():
-        found = contents[home]
-        found.present |= group.declared
+        present[home] |= group.declared
         if group in barred:
-            found.scripts.append(group)
-            found.declared |= group.declared
-            found.mentioned |= group.mentioned
+            band = sources[group.folder.partition("/")[0]].setdefault(home, _Band(home))
+            band.scripts.append(group)
+            band.declared |= group.declared
+            band.mentioned |= group.mentioned
         else:
-            found.stated |= group.declared | group.mentioned
+            stated[home] |= group.declared | group.mentioned
     gains = []
-    for (home, ours), (other, theirs) in permutations([pair for pair in contents.items() if pair[1].scripts], 2):
-        ties, clashes = ours.needs(theirs) + theirs.needs(ours), len(ours.declared & theirs.declared)
-        lost = len((ours.declared | ours.mentioned) & ours.stated - theirs.stated)
-        if other and ties >= _ENOUGH and ties > lost + clashes and not any(other in barred[s] for s in ours.scripts):
-            gains.append((ties - lost - clashes, len(theirs.scripts), other, home))
-    if not gains:
-        return {}
-    *_, other, home = max(gains)
-    return dict.fromkeys(contents[home].scripts, other)
+    for ours, theirs in (pair for bands in sources.values() for pair in permutations(bands.values(), 2)):
+        pairs = (ours, theirs), (theirs, ours)
+        ties = sum(len((user.mentioned & owner.declared) - present[user.home]) for user, owner in pairs)
+        lost = len((ours.declared | ours.mentioned) & (stated[ours.home] - stated[theirs.home]))
+        gain = ties - lost - len(ours.declared & present[theirs.home])
+        is_lesser = len(ours.scripts) <= min(len(theirs.scripts), _SCRIPTS_PER_TIE * ties)
+        is_free = theirs.home and not any(theirs.home in barred[script] for script in ours.scripts)
+        if is_lesser and is_free and ties >= _ENOUGH and gain > 0:
+            gains.append(
+                ((gain, len(theirs.scripts), theirs.home, ours.home), dict.fromkeys(ours.scripts, theirs.home))
+            )
+    return max(gains, key=itemgetter(0))[1] if gains else {}

@@ -27,7 +27,19 @@ if TYPE_CHECKING:
 ROWSET = "\0"  # starts the name that stands for a rowset which sqlglot does not parse
 _ONE_ROW = frozenset({"dual", "sysdummy1"})
 
-_SHREDDERS = frozenset({"NODES", "STRING_SPLIT", "GENERATE_SERIES", "UNNEST", "EXPLODE", "FLATTEN", "JSON_TABLE"})
+_SHREDDERS = frozenset(
+    {
+        "NODES",
+        "STRING_SPLIT",
+        "GENERATE_SERIES",
+        "UNNEST",
+        "EXPLODE",
+        "FLATTEN",
+        "JSON_TABLE",
+        "REGEXP_MATCHES",
+        "REGEXP_SPLIT_TO_TABLE",
+    }
+)
 
 
 def _is_join(tree: Tree) -> bool:

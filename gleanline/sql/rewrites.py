@@ -206,6 +206,20 @@ def _trailing_option(reader: Reader, kept: list[Token]) -> list[Token] | None:
     return _rest(reader, kept) if after in ("MODEL", "JSON") or after in _SCALARS else None
 
 
+def _prediction(reader: Reader, kept: list[Token]) -> list[Token] | None:
+    """PREDICT gives the rows of its DATA, and beside them the columns that a model works out from all of theirs."""
+    if reader.peek(1) != "(" or reader.peek(2) not in ("MODEL", "DATA") or reader.peek(3) != "=":
+        return None
+    name = respelled(reader.tokens[reader.at], "PREDICT ")
+    reader.at += 1
+    [data] = [part.rest() for part in reader.group().split() if part.accept_all("DATA", "=")]
+    reader.expect("WITH")
+    score = [COMMA, name, OPEN, data[-1], DOT, STAR, CLOSE]
+    items = [token for column in reader.group().split() for token in (*score, column.rest()[0])]
+    apply = word("CROSS", TokenType.CROSS), word("APPLY", TokenType.APPLY)
+    return [*rewrite(data, TRANSACT_SQL), *apply, OPEN, SELECT, *items[1:], CLOSE]
+
+
 def _name_unless(is_keyword: Callable[[Reader], bool]) -> Rule:
     """For a word that T-SQL does not reserve."""
 
@@ -244,6 +258,7 @@ TRANSACT_SQL: dict[str, Rule] = {
     "FETCH": _fetch,
     "LOCAL": _drops(1, "HASH", "LOOP", "MERGE"),
     "MATCH": _graph_pattern,
+    "PREDICT": _prediction,
     "TABLESAMPLE": _sample,
     "(": _parenthesis,
     ".": _dot,

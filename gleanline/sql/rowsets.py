@@ -2,7 +2,6 @@
 
 from gleanline.sql import ir
 from gleanline.sql.batch import Batch, ReadRowset
-from gleanline.sql.rewrites import FROM, SELECT, STAR
 from gleanline.sql.tokens import STRING, Reader
 from gleanline.sql.writes import read_data_statement
 
@@ -84,17 +83,6 @@ def _read_search(batch: Batch, reader: Reader) -> ir.Rowset:
     return ir.Derived(ir.Select(items, [ir.Table(batch.name(table))], terms))
 
 
-def _read_prediction(batch: Batch, reader: Reader) -> ir.Rowset | None:
-    """PREDICT adds to a table's columns some that a model works out from all of them."""
-    if reader.peek(1) not in ("MODEL", "DATA") or reader.peek(2) != "=":
-        return None
-    [data] = [part for part in reader.group().split() if part.accept_all("DATA", "=")]
-    source = batch.query([SELECT, STAR, FROM, *data.rest()])
-    reader.expect("WITH")
-    scores = [ir.Item(name, ir.Expr([ir.Star()], source="PREDICT")) for name in _listed_columns(reader)]
-    return ir.Derived(ir.Select([ir.Star(), *scores], [ir.Derived(source)]))
-
-
 def _read_changes(batch: Batch, reader: Reader) -> ir.Rowset | None:
     if reader.words[reader.at - 1] != "(" or reader.peek(1) == "(":
         return None
@@ -109,7 +97,6 @@ ROWSETS: dict[str, ReadRowset] = {
     **dict.fromkeys(("CONTAINSTABLE", "FREETEXTTABLE"), _called(_read_search)),
     "CHANGETABLE": _called(_read_change_table),
     "OPENDATASOURCE": _called(_read_opendatasource),
-    "PREDICT": _called(_read_prediction),
     "OPENQUERY": _called(_read_openquery),
     "OPENROWSET": _called(_read_openrowset),
 }

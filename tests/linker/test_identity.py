@@ -306,3 +306,18 @@ def test_a_later_script_changes_a_column(estate):
     with estate.snapshot() as snapshot:
         assert resolve(snapshot, "Sale.amount").attributes["type"] == "money"
         assert resolve(snapshot, "Sale.note").attributes["type"] == "char(1)"
+
+
+def test_a_stray_script_does_not_draw_a_database_after_it(estate):
+    tables = {
+        f"sales/T{n}.sql": f"CREATE TABLE dbo.T{n} (v int)\nINSERT dbo.T{n} SELECT v FROM dbo.T0" for n in range(6)
+    }
+    estate.write(
+        {
+            **tables,
+            "sales/use.sql": "USE Sales\nSELECT 1 FROM dbo.T0",
+            "hr/use.sql": "USE Hr\nCREATE TABLE dbo.A (v int) CREATE TABLE dbo.B (v int) SELECT 1 FROM dbo.S",
+            "hr/stray.sql": "CREATE TABLE dbo.S (v int) SELECT 1 FROM dbo.A, dbo.B, dbo.T1, dbo.T2, dbo.T3",
+        }
+    ).harvest()
+    assert "Sales.T0.v -> Sales.T5.v" in estate.flows(parts=("database", "object", "column"))

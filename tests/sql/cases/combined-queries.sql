@@ -202,7 +202,7 @@ GO 2
 -- value Out.a <- Depot.city
 
 -- case: PREDICT
-INSERT mart.Two SELECT p.score, p.city FROM PREDICT(MODEL = @m, DATA = crm.stg.Depot AS d) WITH (score float) AS p
+INSERT mart.Two SELECT p.score, d.city FROM PREDICT(MODEL = @m, DATA = crm.stg.Depot AS d) WITH (score float) AS p
 -- value Two.x <- crm.Depot.code, crm.Depot.city
 -- value Two.y <- crm.Depot.city
 
