@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 class _ListByDefault(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        named = args and args[0] in (*self.commands, "--help")
+        named = args and args[0] in (*self.commands, "-h", "--help")
         return super().parse_args(ctx, args if named else ["list", *args])
 
 
