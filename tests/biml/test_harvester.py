@@ -329,3 +329,12 @@ def test_a_table_script_wins_over_the_biml_table(estate):
 def test_mapping_by_name_is_a_guess_where_the_target_is_not_declared(estate, table, confidence):
     harvest(estate, data_flow(A + into().replace("dbo.t", table)))
     assert {row["confidence"] for row in estate.mappings() if row["flow"] == "value"} == {confidence}
+
+
+def test_a_table_whose_name_ends_in_an_unset_variable_is_a_gap_and_not_the_start_of_that_name(estate):
+    unset = '<Variable Name="Day" DataType="String"/>'
+    name = '<Variable Name="Table" DataType="String" EvaluateAsExpression="true">"dbo.a" + @[User::Day]</Variable>'
+    source = '<OleDbSource Name="A" ConnectionName="Mart"><TableFromVariableInput VariableName="User.Table"/>'
+    harvest(estate, data_flow(f"{source}</OleDbSource>{into()}"), f"<Variables>{unset}{name}</Variables>")
+    assert estate.flows() == set()
+    assert "run-time-value" in codes(estate)

@@ -7,11 +7,12 @@ from lxml.etree import _Element
 
 from gleanline.harvesters.biml.documents import Library, attribute, is_on
 from gleanline.harvesters.biml.tables import locate, table_named
+from gleanline.harvesters.ssis.endpoints import known_table
 from gleanline.harvesters.ssis.managers import connection_of
 from gleanline.harvesters.ssis.running import Task
 from gleanline.harvesters.ssis.statements import run_sql
 from gleanline.harvesters.ssis.values import Value
-from gleanline.plugins import Connection, Field, Pick, Ref, table_ref
+from gleanline.plugins import Connection, Field, Pick, Ref
 from gleanline.plugins.flows import FlowStep, Stream
 
 # What a component gives, by the name of each output. The first is the one that the next component takes by default.
@@ -70,22 +71,15 @@ class Component:
     def table(self, side: str) -> Ref | None:
         """The table that a component names in any of Biml's ways. `side` is `Input` or `Output`."""
         element = self.element
-        if scoped := attribute(element, f"Table{side}", "TableName") or attribute(
-            element, "ReferenceTableInput", "TableName"
-        ):
-            table = table_named(self.library, scoped)
-            return locate(table, self.connection())
+        own = attribute(element, f"Table{side}", "TableName")
+        if scoped := own or attribute(element, "ReferenceTableInput", "TableName"):
+            return locate(table_named(self.library, scoped), self.connection())
         if variable := attribute(element, f"TableFromVariable{side}", "VariableName"):
             name = self.task.variable(variable)
         else:
             saved = attribute(element, f"ExternalTable{side}", "Table")
             name = self.setting("OpenRowset", saved or attribute(element, "ExternalReferenceTableInput", "Table"))
-        what = f"the table of {self.step.name}"
-        if not name.text.strip(" []._"):
-            self.task.cannot_know(name, what)
-            return None
-        self.task.relies_on(name, what)
-        return table_ref(name.text.strip(), self.connection())
+        return known_table(self.task, self.step.name, name, self.connection())
 
     def outside(self, name: str, sources: Iterable[Pick]) -> Field:
         """A value for use outside the data flow, which takes along what has decided the rows."""

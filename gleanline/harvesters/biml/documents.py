@@ -10,6 +10,7 @@ from lxml.etree import _Element
 
 from gleanline.harvesters.ssis.reader import is_true, local
 from gleanline.plugins import Context, InputError, decode, parse_xml
+from gleanline.plugins.nearness import nearest_first
 
 # Comments, and the directives that only order the files or prepare for code, leave a file static.
 _INERT = re.compile(r"<#\*.*?\*#>|<#@\s*(?:template|import|assembly|code|dependency)\b.*?#>", re.DOTALL)
@@ -115,7 +116,7 @@ class Library:
             posixpath.dirname(projects[0]) if projects else context.folder, ".biml", deep=bool(projects)
         )
         documents = []
-        for path in sorted(paths, key=lambda path: -len(posixpath.commonpath([path, context.path]))):
+        for path in nearest_first(paths, context.path):
             try:
                 documents += [read_document(context.read(path))] if path != context.path else []
             except InputError as error:

@@ -9,6 +9,7 @@ from lxml.etree import _Element
 
 from gleanline.plugins import Connection, Context
 from gleanline.plugins.databases import database
+from gleanline.plugins.nearness import nearest_first
 from gleanline.plugins.parameters import UNKNOWN, Parameters
 
 # `$$name` may stand anywhere. `$name` may not follow a letter, as it does in Oracle's V$SESSION.
@@ -22,10 +23,10 @@ def attributes(element: _Element) -> dict[str, str]:
 
 
 def _files_named(context: Context, name: str) -> list[str]:
-    """The harvested files of a name, those that share most of the unit's folders first."""
+    """The harvested files of a name, the nearest first."""
     name = name.lower()
     paths = [path for path in context.files("", name, deep=True) if posixpath.basename(path).lower() == name]
-    return sorted(paths, key=lambda path: -len(posixpath.commonpath([path, context.path])))
+    return nearest_first(paths, context.path)
 
 
 class Folder:

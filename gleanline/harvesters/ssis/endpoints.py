@@ -6,7 +6,7 @@ from functools import partial
 
 from gleanline.harvesters.ssis.flow import Made, Stage, column_of
 from gleanline.harvesters.ssis.model import Port
-from gleanline.harvesters.ssis.running import LINK
+from gleanline.harvesters.ssis.running import LINK, Task
 from gleanline.harvesters.ssis.statements import run_sql
 from gleanline.harvesters.ssis.values import UNKNOWN, Value
 from gleanline.plugins import Connection, Field, Ref, Rows, table_ref
@@ -21,12 +21,17 @@ _PARAMETER = re.compile(r'"([^"]*?)(?::\w+)?",(\{[^}]*\})')
 
 
 def table_named(stage: Stage, name: Value, connection: Connection) -> Ref | None:
-    what = f"the table of {stage.component.name}"
+    return known_table(stage.task, stage.component.name, name, connection)
+
+
+def known_table(task: Task, component: str, name: Value, connection: Connection) -> Ref | None:
+    """None, with a gap, where the name or its end has no value before the package runs."""
+    what = f"the table of {component}"
     has_hole = any(not part.text and (part.assumed or part.varying) for part in name.parts[-1:])
     if not name.text.strip(" []._") or has_hole:
-        stage.task.cannot_know(name, what)
+        task.cannot_know(name, what)
         return None
-    stage.task.relies_on(name, what)
+    task.relies_on(name, what)
     return table_ref(name.text.strip(), connection)
 
 

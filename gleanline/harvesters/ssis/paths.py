@@ -5,6 +5,7 @@ import re
 from pathlib import PureWindowsPath
 
 from gleanline.plugins import Context
+from gleanline.plugins.nearness import nearest_first
 
 _BUILD_FOLDER = re.compile(r"(?:^|/)(?:bin|obj)(?:/.*)?$", re.IGNORECASE)
 _BACKUP_FOLDER = re.compile(r"(?<![a-z])(?:backups?|bak|old|archived?|copy)(?![a-z])", re.IGNORECASE)
@@ -47,4 +48,4 @@ def find_file(written: str, context: Context) -> str | None:
     if exact := context.find(written, context.folder) or context.find(written):
         return exact
     paths = [path for path in context.files("", name, deep=True) if PureWindowsPath(path).name.lower() == name]
-    return max(paths, key=lambda path: (len(posixpath.commonpath([path, context.path])), -len(path)), default=None)
+    return next(iter(nearest_first(sorted(paths, key=len), context.path)), None)
