@@ -65,7 +65,7 @@ class Scratch:
         failures, empty = self._scan(sources)
         claims = schema.claims.c
         with self.repository.reading() as connection:
-            for source in (source for source in sources if source.name in empty):
+            for source in (source for source in sources if source.name in empty and not source.without):
                 held = sa.select(claims.id).where(schema.CLOSED, claims.born <= base, claims.died > base)
                 if not connection.scalar(held.where(claims.location.startswith(f"{source.name}/", autoescape=True))):
                     where = (source.root or Path()) / source.scopes[0]

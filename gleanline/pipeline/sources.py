@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain, count, islice
+from itertools import chain, count, islice, product
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -16,6 +16,13 @@ from gleanline.repository.store import Repository
 from gleanline.settings import SourceSettings, Workspace
 
 _PROJECT_DEPTH = 5  # how far above a path its project file is looked for
+# A folder that held nothing, or whose files all went to configured sources, is not worth remembering.
+_SOURCES_IN_USE = schema.sources.select().where(
+    sa.exists().where(
+        schema.units.c.source == schema.sources.c.name,
+        schema.units.c.summary.is_not(None) | (schema.units.c.error != ""),
+    )
+)
 
 
 @dataclass
@@ -28,6 +35,10 @@ class Source:
     settings: SourceSettings = field(default_factory=SourceSettings)
     whole: bool = False  # whether the scopes are all that the source has
     absorbs: list[str] = field(default_factory=list)  # remembered sources inside it, which it replaces
+    without: list[str] = field(default_factory=list)  # paths inside it that belong to configured sources
+
+    def cedes(self, path: str) -> bool:
+        return any(within(path, scope) for scope in self.without)
 
 
 def configured(workspace: Workspace, name: str) -> Source:
@@ -43,7 +54,7 @@ def configured(workspace: Workspace, name: str) -> Source:
 def choose(workspace: Workspace, repository: Repository, paths: Sequence[Path] = ()) -> list[Source]:
     """The sources of these paths; with none, the configured sources; with none of those, the remembered ones."""
     with repository.reading() as connection:
-        rows = connection.execute(schema.sources.select()).all()
+        rows = connection.execute(_SOURCES_IN_USE).all()
     remembered = {row.name: Source(row.name, Path(row.root), from_json(row.scopes)) for row in rows if row.root}
     known = remembered | {name: configured(workspace, name) for name in workspace.settings.sources}
     if paths:
@@ -57,11 +68,27 @@ def choose(workspace: Workspace, repository: Repository, paths: Sequence[Path] =
             if inner.name != source.name and inner.name not in workspace.settings.sources:
                 _absorb(source, inner)
         source.scopes = outermost(source.scopes)
+    _cede(chosen, [known[name] for name in workspace.settings.sources])
     for old in remembered.values():
         if old.name not in workspace.settings.sources and (heir := _heir(old, chosen, repository)):
             heir.absorbs.append(old.name)
     absorbed = {name for source in chosen for name in source.absorbs}
     return [source for source in chosen if source.name not in absorbed or source.whole]
+
+
+def taken_over(workspace: Workspace, repository: Repository, source: Source) -> list[int]:
+    """The units that remembered sources have in a configured source's folder. Left there, they would go stale."""
+    if not (source.settings.path and source.root and source.scopes):
+        return []
+    folder, units = source.root / source.scopes[0], schema.units
+    taken = []
+    with repository.reading() as connection:
+        for other in connection.execute(schema.sources.select()).all():
+            if other.root and other.name not in workspace.settings.sources and folder.is_relative_to(other.root):
+                scope = _relative(folder, Path(other.root))
+                rows = connection.execute(sa.select(units.c.id, units.c.path).where(units.c.source == other.name))
+                taken += [unit for unit, path in rows if within(path, scope)]
+    return taken
 
 
 def within(path: str, scope: str) -> bool:
@@ -95,6 +122,17 @@ def _cover(paths: Sequence[Path], known: dict[str, Source], taken: set[str]) -> 
         source = chosen.setdefault(owner.name, Source(owner.name, owner.root, [], owner.settings))
         source.scopes.append(_relative(path, owner.root))
     return list(chosen.values())
+
+
+def _cede(chosen: list[Source], settled: list[Source]) -> None:
+    """A folder around configured sources leaves their files to them, and they are harvested along with it."""
+    for outer, inner in product(list(chosen), settled):
+        if outer.settings.path or not (outer.root and inner.root):
+            continue
+        folder = inner.root / inner.scopes[0]
+        if any(folder.is_relative_to(outer.root / scope) for scope in outer.scopes):
+            outer.without.append(_relative(folder, outer.root))
+            chosen[:] = [*(source for source in chosen if source.name != inner.name), inner]
 
 
 def _holds(source: Source, path: Path, root: Path) -> bool:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from gleanline import __version__
 from gleanline.errors import UsageError, suggest
-from gleanline.pipeline.sources import Source, within
+from gleanline.pipeline.sources import Source, taken_over, within
 from gleanline.pipeline.workers import Failure, Job, Shared, harvest_all, list_units
 from gleanline.plugins import Listing, Unit
 from gleanline.plugins.context import Inputs
@@ -76,8 +76,11 @@ def stage(
     before = sum(map(look.had_facts, look.stored))
     lost = len(batch.retired) and min(len(batch.retired), before - batch.read - batch.unchanged - len(batch.failures))
     batch.suspicious = lost * shard[1] >= MASS_REMOVAL and 2 * lost > before
-    if shard[1] == 1 and not (before or batch.read or batch.failures):
-        batch.failures.append((batch.root or source.name, _NOTHING))
+    if shard[1] == 1 and not (before or batch.read or batch.failures or source.without):
+        batch.failures.append((str(source.root.joinpath(*source.scopes[:1])) if source.root else source.name, _NOTHING))
+    batch.retired += look.ceded
+    if look.complete:
+        batch.retired += taken_over(workspace, repository, source)
     batch.failures = sorted(set(batch.failures))
     with repository.writing() as connection:
         manifest = msgspec.msgpack.encode(batch)
@@ -147,7 +150,10 @@ class _Look:
         )
         with repository.reading() as connection:
             rows = connection.execute(query).all()
-        self.stored = {(row[0], row[1]): _Stored._make(row[2:]) for row in rows if mine(row[1])}
+        self.stored = {
+            (row[0], row[1]): _Stored._make(row[2:]) for row in rows if mine(row[1]) and not source.cedes(row[1])
+        }
+        self.ceded = [row[2] for row in rows if source.cedes(row[1])]
         listed, complete = self._list(source)
         self.complete = bool(complete) and not self.batch.failures  # whether all that was asked for was listed
         self.jobs = [
@@ -182,7 +188,7 @@ class _Look:
             else:
                 failures.append((str(source.root / scope), "it does not exist"))
                 batch.transient = True  # a network share can come back
-        every = [path for found in paths.values() for path in found]
+        every = [path for found in paths.values() for path in found if not source.cedes(path)]
         listed = {}
         for name in installed().harvesters:
             units = list_units(self.shared, name, Listing(tree, every, self.shared.settings[name]))

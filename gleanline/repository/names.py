@@ -26,7 +26,8 @@ def resolve(snapshot: Snapshot, name: str, wanted: Wanted | None = None) -> Node
     if len(found) == 1:
         return found[0]
     if not found:
-        raise UsageError(f"Nothing is named {name}.{_nearest(snapshot, split_name(name)[-1])}")
+        advice = _nearest(snapshot, split_name(name)[-1]) or " A search finds a name by a part of it."
+        raise UsageError(f"Nothing is named {name}.{advice}")
     listed = "".join(f"\n  {node.kind}:{node.full_name}" for node in found[:_MAX_LISTED])
     more = f"\n  and {len(found) - _MAX_LISTED} more" if len(found) > _MAX_LISTED else ""
     raise UsageError(f"{len(found)} things are named {name}. Give more of the name:{listed}{more}")

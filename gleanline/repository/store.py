@@ -56,6 +56,8 @@ class Repository:
             )
         try:
             workspace.home.mkdir(parents=True, exist_ok=True)
+            if workspace.home.name == ".gleanline" and not file.exists():  # it often lies in a checkout
+                (workspace.home / ".gitignore").write_text("*\n", encoding="utf-8")
         except OSError as error:
             raise UsageError(f"The state folder {workspace.home} cannot be made: {error.strerror}") from None
         return cls(sa.URL.create("sqlite", database=str(file)))

@@ -21,6 +21,7 @@ from gleanline.settings.section import Section
 from gleanline.settings.viewer import ViewerSettings
 
 T = TypeVar("T")
+_QUOTES = " Write a Windows path in 'single quotes'."
 
 
 class SourceSettings(Section):
@@ -100,11 +101,13 @@ def read_settings(file: Path) -> Settings:
     try:
         document = tomllib.loads(decode(file.read_bytes()))
     except (OSError, InputError, tomllib.TOMLDecodeError) as error:
-        hint = " Write a Windows path in 'single quotes'." if re.search("hex|escape", str(error)) else ""
+        hint = _QUOTES if re.search("hex|escape", str(error)) else ""
         raise UsageError(f"{file.name} cannot be read: {error}.{hint}") from None
     sources = document.get("sources")
     for source in sources.values() if isinstance(sources, dict) else ():
         if isinstance(source, dict):
+            if re.search(r"[\b\t\n\f\r]", str(source.get("path"))):  # as "D:\bi" is read
+                raise UsageError(f"{file.name}: a backslash in a path was read as an escape.{_QUOTES}")
             source["plugins"] = {key: source.pop(key) for key in list(source) if isinstance(source[key], dict)}
     return validate(document, Settings, file.name)
 
