@@ -17,7 +17,7 @@ from gleanline.checks.git import Checkout
 from gleanline.errors import GleanlineError, UsageError
 from gleanline.pipeline.merging import forget, merge
 from gleanline.pipeline.sources import Source
-from gleanline.pipeline.staging import Progress, has_changes, stage
+from gleanline.pipeline.staging import NOTHING_TO_READ, Progress, has_changes, stage
 from gleanline.plugins.listing import digest
 from gleanline.plugins.registry import installed
 from gleanline.repository import people, schema
@@ -33,7 +33,6 @@ from gleanline.repository.store import (
 from gleanline.settings import Workspace
 
 Failures = list[tuple[str, str]]  # where, and why
-_EMPTY = "nothing there is of a kind"  # how staging words a folder with no files to read
 
 
 class Scratch:
@@ -78,7 +77,7 @@ class Scratch:
         for source in sources:
             present = [scope for scope in source.scopes if source.root and (source.root / scope).exists()]
             batch = stage(self._workspace, self.repository, replace(source, scopes=present), self._progress)
-            if not (batch.read or batch.unchanged) and all(why.startswith(_EMPTY) for _, why in batch.failures):
+            if not (batch.read or batch.unchanged) and all(why == NOTHING_TO_READ for _, why in batch.failures):
                 empty.append(source.name)
             else:
                 batches.append(batch.id)
@@ -87,7 +86,7 @@ class Scratch:
         for name in known - {source.name for source in sources if source.name not in empty}:
             forget(settings, self.repository, name)
         failures = merge(settings, self.repository, batches, self._progress, confirm=True).failures
-        return [(where, why) for where, why in failures if not why.startswith(_EMPTY)], empty
+        return [(where, why) for where, why in failures if why != NOTHING_TO_READ], empty
 
     def scan_base(self, checkout: Checkout, commit: str, sources: Sequence[Source]) -> tuple[int, Failures]:
         """The revision that holds a commit. Its files may hold passwords, so they are on disk only while read."""

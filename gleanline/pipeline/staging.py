@@ -24,7 +24,7 @@ Progress = Callable[[str, int, int], None]  # what is being done, how much of it
 
 MASS_REMOVAL = 20  # units; losing this many, if they are most of a source, is more likely an accident
 _EMPTIED = "it is empty, so what it said before is kept. To retire that, delete the file"
-_NOTHING = "nothing there is of a kind that an installed harvester reads"
+NOTHING_TO_READ = "nothing there is of a kind that an installed harvester reads"
 
 
 class Batch(Struct):
@@ -77,7 +77,8 @@ def stage(
     lost = len(batch.retired) and min(len(batch.retired), before - batch.read - batch.unchanged - len(batch.failures))
     batch.suspicious = lost * shard[1] >= MASS_REMOVAL and 2 * lost > before
     if shard[1] == 1 and not (before or batch.read or batch.failures or source.without):
-        batch.failures.append((str(source.root.joinpath(*source.scopes[:1])) if source.root else source.name, _NOTHING))
+        where = str(source.root.joinpath(*source.scopes[:1])) if source.root else source.name
+        batch.failures.append((where, NOTHING_TO_READ))
     batch.retired += look.ceded
     if look.complete:
         batch.retired += taken_over(workspace, repository, source)
@@ -212,7 +213,7 @@ class _Look:
             emptied = any(within(path, scope) and row.has_facts for (_, path), row in self.stored.items())
             if not failures and emptied:
                 where = str(source.root / scope) if source.root else source.name
-                failures.append((where, _NOTHING))
+                failures.append((where, NOTHING_TO_READ))
         failures += [(f"the plugin {name}", f"it failed to load: {why}") for name, why in installed().broken.items()]
         return listed, complete
 

@@ -11,12 +11,18 @@ from typing import Literal
 from msgspec.structs import replace
 
 from gleanline.plugins.builder import Scope
+from gleanline.plugins.expressions import Language
 from gleanline.plugins.facts import Access, Connection, Field, Pick, Ref, Rows, Run
 from gleanline.plugins.parameters import UNKNOWN
+from gleanline.plugins.quoting import bracketed
 from gleanline.plugins.secrets import is_secret
 from gleanline.sql import ir
 
 _UNKNOWN_QUALIFIER = re.compile(r"""(?<![\w}])[\["`]?\$\{[^{}]*\}[\]"`]?\.(?=[\w\["`$])""")
+_UNKNOWN_OBJECT = re.compile(
+    r"""(?i)\b(?:FROM|JOIN|INTO|UPDATE|TABLE|EXEC(?:UTE)?)\s+([\w.\[\]"`]*\$\{[^{}]*\}[\w\]"`]*)"""
+)
+_SQL = Language(r"'[^']*'", r"--[^\n]*", r"/\*[\s\S]*?\*/")
 _SUPPLY = "Give the value under `parameters` in this harvester's settings."
 _LINK = "Record what it does with `gleanline link`."
 
@@ -95,7 +101,10 @@ class FlowStep:
             reason = f"the qualifier {qualifiers[0][:-1]} has no known value, so the connection's own is assumed"
             self.gap("unresolved-parameter", reason, _SUPPLY)
         missing = UNKNOWN.search(sql)
-        sql = UNKNOWN.sub(ir.HOLE, _UNKNOWN_QUALIFIER.sub("", sql))
+        sql = _UNKNOWN_QUALIFIER.sub("", sql)
+        for name in dict.fromkeys(_UNKNOWN_OBJECT.findall(_SQL.code(sql))) if missing else ():
+            self.gap("unresolved-parameter", f"its SQL uses {name}, whose name is known only at run time", _SUPPLY)
+        sql = UNKNOWN.sub(ir.HOLE, sql)
         if self.scope.facts.dialect(connection) != "tsql":
             sql, parameters = _as_markers(sql, parameters)
         rows = self.scope.query(sql, connection, parameters, line=self.line)
@@ -122,7 +131,7 @@ class FlowStep:
             self.scope.uses(Ref(connection, procedure.schema, procedure.name, "procedure"), "calls", line=self.line)
             self.gap("opaque-code", f"what the procedure {procedure.name} reads and writes is not traced")
             return self.make([], [])
-        name = ".".join(f"[{part.replace(']', ']]')}]" for part in (procedure.schema, procedure.name) if part)
+        name = bracketed(procedure.schema, procedure.name)
         labels = ["@" + re.sub(r"\W", "", label) + " = " if named else "" for label in arguments]
         passed = ", ".join(f"{label}@p{at}" for at, label in enumerate(labels))
         constant = {key: text for key, text in (texts or {}).items() if not is_secret(key)}

@@ -317,6 +317,13 @@ def test_java_passes_values_on_through_the_global_map(estate, kind):
     assert estate.flows() == {"Orders.net -> Facts.id"}
 
 
+@pytest.mark.parametrize("name", ["context.nothing", "row1.region"])
+@pytest.mark.parametrize("sql", ['"INSERT INTO " + {} + " (a) SELECT a FROM S"', '"INSERT T (a) SELECT a FROM " + {}'])
+def test_a_table_that_sql_names_only_at_run_time_leaves_a_gap(estate, sql, name):
+    through(estate, "tMSSqlRow_1", "id", DBNAME='"Dw"', QUERY=sql.format(name))
+    assert [gap.code for gap in estate.gaps()] == ["unresolved-parameter"]
+
+
 class TestConformance(HarvesterConformance):
     harvester = "talend"
     secrets = ("Hush-talend", "Hush-context")
