@@ -33,8 +33,14 @@ def install(extra: str) -> None:
 
 
 def run(*module: str) -> None:
-    if status := subprocess.run([PYTHON, "-m", *module], cwd=ROOT).returncode:
-        sys.exit(status)
+    process = subprocess.Popen([PYTHON, "-m", *module], cwd=ROOT)
+    try:
+        process.wait()
+    except KeyboardInterrupt:  # it got Ctrl+C too. Killed now, as by subprocess.run, it would leave its servers behind
+        process.wait()
+        raise
+    if process.returncode:
+        sys.exit(process.returncode)
 
 
 def main() -> None:
