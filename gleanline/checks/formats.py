@@ -7,14 +7,14 @@ from typing import Any
 from urllib.parse import quote
 
 from gleanline import __version__
-from gleanline.checks.findings import RULES, SEVERITIES, Finding, label, some, titled
+from gleanline.checks.findings import INFO, RULES, SEVERITIES, Finding, label, some, titled
 from gleanline.checks.locations import split_location
 from gleanline.repository.snapshot import NAME_COLUMNS
 
 ROW = ("severity", "rule", "message", *NAME_COLUMNS, "location", "cause", "cause_location", "route", "owners")
 ROW_END = ("downstream", "uncertain", "fingerprint")
 _LEVELS = {"breaking": "error", "warning": "warning", "info": "note"}
-_DOWNSTREAM_LISTED, _AFFECTED_LISTED = 8, 16
+_DOWNSTREAM_LISTED, _AFFECTED_LISTED, _INFO_LISTED = 8, 16, 20
 _COMMENT_SIZE = 60_000  # GitHub takes 65,536 characters
 
 
@@ -45,9 +45,14 @@ def verdict(findings: list[Finding], accepted: int) -> str:
 
 
 def as_text(findings: list[Finding], accepted: int) -> Iterator[str]:
-    for finding, details in _entries(findings):
+    """Mere information is cut short, so that what is grave does not scroll away."""
+    entries = list(_entries(findings))
+    informative = [entry for entry in entries if entry[0].severity == INFO]
+    for finding, details in [entry for entry in entries if entry[0].severity != INFO] + informative[:_INFO_LISTED]:
         yield f"{finding.severity.upper():<8}  {finding.message} [{finding.rule}]"
         yield from (f"    {name + ':':<11} {value}" for name, value in details)
+    if len(informative) > _INFO_LISTED:
+        yield f"{len(informative) - _INFO_LISTED:,} more are only info. --format csv lists them all."
     yield verdict(findings, accepted)
 
 

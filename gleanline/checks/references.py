@@ -64,7 +64,9 @@ def _new_names(change: Change) -> Iterator[tuple[str, ...]]:
 
 def _from_gap(gap: GapRecord, process: Node) -> Finding:
     rule, severity = FAILURES[gap.code]
-    return Finding(severity, rule, f"{titled(process)}: {gap.reason}", process, gap.location, detail=gap.reason)
+    subject = titled(process)
+    message = gap.reason if gap.reason.startswith(f"the {subject} ") else f"{subject}: {gap.reason}"
+    return Finding(severity, rule, message, process, gap.location, detail=gap.reason)
 
 
 def _explained(change: Change, gap: GapRecord, process: Node) -> Finding:

@@ -73,7 +73,7 @@ def _log(given: str, known: dict[str, LogSettings], timezone: str, day_first: bo
         day_first = own.day_first if day_first is None else day_first
         return given, replace(own, timezone=timezone or own.timezone, day_first=day_first)
     if "://" in given:
-        from gleanline.operations.databases import without_secrets
+        from gleanline.interchange.servers import without_secrets
 
         return without_secrets(given), LogSettings(url=given, timezone=timezone)
     if not (path := Path(given).resolve()).exists():
@@ -199,7 +199,7 @@ def _print_account(account: dict[str, Any]) -> None:
 @export.command()
 def metrics(url: Url) -> None:
     """The run history as a Metrics Vault, a Metrics Mart and an error mart, in any database."""
-    from gleanline.operations.databases import opened_database
+    from gleanline.interchange.servers import opened_database
     from gleanline.operations.runs.marts import export
 
     with _history() as (workspace, history), opened_database(url, workspace.folder, create=True) as server:

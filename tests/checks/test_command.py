@@ -167,3 +167,11 @@ def test_settings_change_a_rules_severity(broken):
     assert found(broken.configure('[check.severity]\nremoved = "warning"').check(), "warning") == {"removed Total"}
     with pytest.raises(UsageError, match="Did you mean removed"):
         broken.configure('[check.severity]\nremove = "off"').check()
+
+
+def test_text_cuts_mere_information_short_and_rows_do_not(repo):
+    idle = "".join(f"\nCREATE TABLE dbo.Idle{number} (Id int)" for number in range(25))
+    repo.commit({"sale.sql": TABLE.replace(", Amount money", "") + idle, "total.sql": VIEW})
+    text = repo.run("check", status=1).stdout
+    assert text.startswith("BREAKING") and text.count("[unused]") == 20 and "more are only info" in text
+    assert "dbo.Idle24" in repo.run("check", "--format", "csv", status=1).stdout

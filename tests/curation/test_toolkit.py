@@ -142,3 +142,9 @@ def test_servers_become_sources_only_when_they_are_named():
 def test_a_wrong_switch_is_named(switches, message):
     with pytest.raises(UsageError, match=message):
         plan(switches)
+
+
+def test_an_import_makes_no_database_out_of_a_mistyped_path(warehouse, tmp_path):
+    said = warehouse.run("import", "ssis-meta", f"sqlite:///{tmp_path / 'nope.db'}", status=1).stderr
+    assert "There is no SQLite database" in said
+    assert not (tmp_path / "nope.db").exists()

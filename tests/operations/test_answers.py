@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from gleanline.cli.demo import EXAMPLE
 from gleanline.errors import UsageError
 from gleanline.interchange.archive import export_xml, import_xml
-from gleanline.operations.databases import opened_database
+from gleanline.interchange.servers import opened_database
 from gleanline.operations.profiles.history import take
 from gleanline.operations.runs.loads import last_good_load, loads, stale
 from gleanline.operations.runs.marts import export

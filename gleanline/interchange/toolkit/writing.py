@@ -3,33 +3,34 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
 from gleanline.errors import InputError
+from gleanline.interchange.servers import opened_database
 from gleanline.interchange.toolkit import tables
 from gleanline.interchange.toolkit.model import Model, build
 from gleanline.interchange.toolkit.tables import NAME_LENGTH, attributes, dependencies, digest, objects
-from gleanline.plugins.servers import connect
 from gleanline.repository.snapshot import Snapshot
 
 Row = tuple[Any, ...]
 
 
 @contextmanager
-def toolkit_database(url: str) -> Iterator[sa.Connection]:
+def toolkit_database(url: str, create: bool = False) -> Iterator[sa.Connection]:
     try:
-        with connect(url) as server:
+        with opened_database(url, Path(), create) as server:
             yield server.connection
     except InputError as error:
-        raise InputError(f"SSIS_META: {str(error).replace('cannot be read', 'cannot be used')}.") from None
+        raise InputError(f"SSIS_META: {str(error).replace('cannot be read', 'cannot be used').rstrip('.')}.") from None
 
 
 def export_toolkit(snapshot: Snapshot, url: str) -> tuple[int, int]:
     """Returns how many rows were written, and how many removed."""
     model = build(snapshot)
-    with toolkit_database(url) as connection:
+    with toolkit_database(url, create=True) as connection:
         tables.create_missing(connection)
         counts = _Export(connection).write(model)
         connection.commit()

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path, PurePath
 
 from gleanline.errors import UsageError
-from gleanline.operations.databases import opened_database
+from gleanline.interchange.servers import opened_database
 from gleanline.operations.profiles import relations
 from gleanline.operations.profiles.columns import profile_columns
 from gleanline.operations.profiles.model import DEPENDENCY, INCLUSION, KEY, KINDS, SINGLE, VALUES, Result, known_profile

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import sqlalchemy as sa
 
 from gleanline.errors import InputError
-from gleanline.operations.databases import opened_database
+from gleanline.interchange.servers import opened_database
 from gleanline.operations.runs.catalog import Catalog, has_catalog
 from gleanline.operations.runs.events import Log
 from gleanline.operations.runs.logfiles import read_files

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from gleanline.errors import UsageError, suggest
-from gleanline.operations.databases import opened_database
+from gleanline.interchange.servers import opened_database
 from gleanline.operations.runs.events import RUNNING, guid
 from gleanline.operations.runs.history import History, Run
 from gleanline.operations.runs.loads import loaders
