@@ -2,7 +2,7 @@
 
 from gleanline.sql import ir
 from gleanline.sql.batch import Batch
-from gleanline.sql.columns import computed_columns, read_columns, read_constraint, read_type
+from gleanline.sql.columns import computed_columns, default_call, read_columns, read_constraint, read_type
 from gleanline.sql.notes import column_note
 from gleanline.sql.tables import keep_history, whole_table
 from gleanline.sql.tokens import Reader
@@ -67,11 +67,15 @@ def _defined_here(batch: Batch, name: ir.Name) -> ir.Definition | None:
 
 def _read_additions(batch: Batch, reader: Reader, name: ir.Name, line: int) -> list[ir.Statement]:
     columns: list[ir.ColumnDefinition] = []
+    defaults: list[ir.ColumnDefinition] = []
     stated: dict[str, dict[str, str]] = {}
     for part in (reader.group() if reader.peek() == "(" else reader).split():
         part.accept("ADD")
         part.accept("COLUMN")
         part.accept_all("IF", "NOT", "EXISTS")
+        target = part.part(part.find("FOR") + 1, part.end)
+        if target and part.holds("DEFAULT"):
+            defaults.append(ir.ColumnDefinition(target.take(), computed=default_call(batch, part)))
         if not read_constraint(part, stated):
             columns += read_columns(batch, part)
     if name[3].startswith("#"):
@@ -81,11 +85,11 @@ def _read_additions(batch: Batch, reader: Reader, name: ir.Name, line: int) -> l
         known = {column.name.casefold() for column in own.columns}
         own.columns += [column for column in columns if column.name.casefold() not in known]
         own.module = computed_columns(own.name, own.columns)
-        return []
+        columns = []
     for column in columns:
         batch.script.definitions.append(column_note("add", name, column, line))
         batch.script.properties.append(ir.Property(name, column.name, column.attributes))
-    computed = computed_columns(name, columns)
+    computed = computed_columns(name, columns + defaults)
     return [ir.Modify(line, "update", name, computed.query)] if computed and computed.query else []
 
 

@@ -2,7 +2,7 @@
 
 from gleanline.sql import ir
 from gleanline.sql.batch import Batch
-from gleanline.sql.tokens import STRING, Reader
+from gleanline.sql.tokens import STRING, Reader, Unreadable
 
 _CONSTRAINTS = frozenset({"CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY", "UNIQUE", "CHECK", "INDEX", "DEFAULT", "KEY"})
 _TYPE_WORDS = frozenset({"PRECISION", "VARYING", "CHARACTER", "CHAR"})
@@ -36,12 +36,32 @@ def _read_column(batch: Batch, reader: Reader, stated: dict[str, dict[str, str]]
             column.attributes["filled"] = "identity" if "IDENTITY" in words else "default"
         if "HIDDEN" in words:
             column.attributes["hidden"] = "yes"
+        if "DEFAULT" in words:
+            column.computed = default_call(batch, reader)
     if reader.holds("PRIMARY KEY"):
         key = reader.part(reader.find("PRIMARY KEY") + 1, reader.end)
         key.accept("CLUSTERED", "NONCLUSTERED")  # a comma before the table's constraint may be left out
         _state_key(key.names() if key.peek() == "(" else [column.name], stated)
     _state_references([column.name], reader, stated)
     return column
+
+
+def default_call(batch: Batch, reader: Reader) -> ir.Expr | None:
+    """A DEFAULT that calls a user's function, which may read other tables. The reader stays where it is."""
+    value = reader.part(reader.find("DEFAULT") + 1, reader.end)
+    if not (batch.transact and value.holds(".") and value.holds("(")):
+        return None
+    start = value.at
+    if value.peek() != "(":
+        value.parts()
+    if value.peek() != "(":  # such as NEXT VALUE FOR, or a number
+        return None
+    value.group()
+    try:
+        expr = batch.expr(value.part(start, value.at))
+    except Unreadable:  # the table's columns matter more
+        return None
+    return expr if any(isinstance(term, ir.Call) for term in expr.values) else None
 
 
 def read_constraint(reader: Reader, stated: dict[str, dict[str, str]]) -> bool:

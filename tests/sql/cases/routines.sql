@@ -129,3 +129,15 @@ GO
 CREATE PROC stg.Load AS INSERT mart.Two SELECT phone, o.name FROM Courier, Only o
 -- value Two.x <- Courier.phone
 -- value Two.y <- Only.name
+
+-- case: a default that calls a function takes its value from what that reads
+CREATE FUNCTION mart.TopFee() RETURNS money AS BEGIN RETURN (SELECT MAX(fee) FROM stg.Parcel) END
+GO
+CREATE TABLE mart.Priced (
+    a money DEFAULT mart.TopFee() NOT NULL, b money, c money DEFAULT (1.5), d int DEFAULT NEXT VALUE FOR mart.Ids)
+ALTER TABLE mart.Priced ADD CONSTRAINT DF_b DEFAULT ([mart].[TopFee]() * 2) FOR [b]
+INSERT mart.Priced SELECT weight, q1, q2, id FROM stg.Parcel
+-- value Priced.a <- Parcel.fee, Parcel.weight
+-- value Priced.b <- Parcel.fee, Parcel.q1
+-- value Priced.c <- Parcel.q2
+-- value Priced.d <- Parcel.id
