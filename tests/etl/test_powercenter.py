@@ -273,3 +273,10 @@ class TestConformance(HarvesterConformance):
 
     def write_samples(self, folder):
         write_files(folder, SESSION)
+
+
+def test_a_command_task_is_a_gap_unless_it_is_disabled(estate):
+    for enabled, expected in (("YES", 1), ("NO", 0)):
+        task = tag("TASKINSTANCE", NAME="zip", TASKNAME="zip", TASKTYPE="Command", ISENABLED=enabled)
+        harvest(estate, pc.wire("SQ", "out1", "id"), beside=tag("WORKFLOW", task, NAME="wf"))
+        assert [gap.code for gap in estate.gaps()].count("unknown-task") == expected

@@ -46,6 +46,9 @@ class _Export:
         for instance in within[-1].iterchildren("TASKINSTANCE"):
             tag = instance.get("TASKTYPE", "").upper()
             name, task = instance.get("NAME", ""), instance.get("TASKNAME", "")
+            if tag == "COMMAND" and instance.get("ISENABLED") != "NO":
+                reason = f"the command task {path}{name} runs a program, whose reads and writes are not seen"
+                job.gap("unknown-task", reason, "Add its flows with `gleanline link`.", line=instance.sourceline)
             if tag not in ("SESSION", "WORKLET"):
                 continue
             own = [(folder, found) for found in within[-1].iterchildren(tag) if found.get("NAME") == task]
