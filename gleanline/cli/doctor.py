@@ -101,13 +101,13 @@ def _repository(workspace: Workspace) -> str:
 
 
 def _source(workspace: Workspace, repository: Repository, source: "Source") -> str:
-    from gleanline.pipeline.staging import probe
+    from gleanline.pipeline.staging import NOTHING_TO_READ, probe
 
     batch, jobs = probe(workspace, repository, source)
     if batch.failures:
         raise GleanlineError(". ".join(f"{where}: {why}" for where, why in batch.failures[:5]))
     if not jobs and not batch.unchanged:
-        raise GleanlineError("nothing there is of a kind that an installed harvester reads")
+        raise GleanlineError(NOTHING_TO_READ)
     return f"{len(jobs):,} to read, {batch.unchanged:,} unchanged"
 
 

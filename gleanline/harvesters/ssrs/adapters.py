@@ -8,6 +8,7 @@ from lxml.etree import _Element
 from gleanline.harvesters.ssas.elements import each, first, shared_xml, text
 from gleanline.harvesters.ssrs.library import Adapter, DataSource
 from gleanline.plugins import Context
+from gleanline.plugins.nearness import nearest_first
 
 _SETTINGS_FILES = ("app.config", "web.config")
 
@@ -38,7 +39,7 @@ def _named(elements: list[_Element], attribute: str, name: str) -> _Element | No
 def _schema(context: Context, name: str) -> str | None:
     """The path in a report is that on its author's machine, so the nearest file of the name is taken."""
     paths = [path for path in context.files("", ".xsd", deep=True) if posixpath.basename(path).lower() == name.lower()]
-    return max(paths, key=lambda path: len(posixpath.commonpath([path, context.path])), default=None)
+    return next(iter(nearest_first(paths, context.path)), None)
 
 
 def _source(context: Context, path: str, schema: _Element, reference: str) -> DataSource:

@@ -6,6 +6,7 @@ from gleanline.harvesters.ssas.mdx.mentions import CELL, Finder, Mention, is_all
 from gleanline.harvesters.ssas.mdx.statements import Axis, Query
 from gleanline.harvesters.ssas.mdx.syntax import Name, Parser, Parts
 from gleanline.harvesters.tabular.tokens import UnreadableError
+from gleanline.plugins.quoting import bracketed
 
 
 def held_by(column: str, member_property: str = "") -> Mention | None:
@@ -60,7 +61,7 @@ def result_columns(query: Query, mentioned: Sequence[str] = ()) -> list[str]:
 def _row_columns(axis: Axis, listed: list[Mention], mentioned: Sequence[str]) -> Iterable[str]:
     asked = [node.parts for node in axis.properties if isinstance(node, Name)] or [("MEMBER_CAPTION",)]
     for level in filter(None, map(_level, listed)):
-        own = [_spell(*level, name[-1]) for name in asked if len(name) == 1 or _same_hierarchy(name, level)]
+        own = [bracketed(*level, name[-1]) for name in asked if len(name) == 1 or _same_hierarchy(name, level)]
         folded = {name.casefold() for name in own}
         yield from (
             name for name in mentioned if _same_hierarchy(_parts(name), level) and name.casefold() not in folded
@@ -73,7 +74,7 @@ def _cell_columns(listed: list[Mention], mentioned: Sequence[str]) -> Iterable[s
     if members:
         return [name for name in mentioned if any(_same_hierarchy(_parts(name), parts) for parts in members)]
     if all(found.measure for found in listed):
-        return [_spell("Measures", found.measure) for found in listed]
+        return [bracketed("Measures", found.measure) for found in listed]
     return [name for name in mentioned if name.casefold().startswith("[measures].")]  # it asks for all of them
 
 
@@ -87,7 +88,3 @@ def _level(mention: Mention) -> Parts:
 
 def _same_hierarchy(one: Parts, other: Parts) -> bool:
     return [part.casefold() for part in one[:2]] == [part.casefold() for part in other[:2]]
-
-
-def _spell(*parts: str) -> str:
-    return ".".join(f"[{part.replace(']', ']]')}]" for part in parts)
