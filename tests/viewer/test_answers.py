@@ -2,12 +2,14 @@
 
 import csv
 import io
+import shutil
 from dataclasses import asdict
 from pathlib import Path
 
 import openpyxl
 import pytest
 
+import gleanline
 from gleanline.api import Catalog, ConflictError, UsageError, Walk, connect
 from gleanline.presentation import sections
 from gleanline.presentation.details import MAX_LINES
@@ -240,13 +242,15 @@ def test_postgresql_gives_the_same_answers(shop, catalog, postgres):
     assert answers[0] == answers[1]
 
 
-def test_the_documented_example_runs(shop, catalog, monkeypatch, capsys):
+def test_the_documented_example_runs(estate, monkeypatch, capsys):
+    shutil.copytree(Path(gleanline.__file__).parent / "example", estate.files, dirs_exist_ok=True)
+    estate.harvest()
     monkeypatch.delenv("GLEANLINE_HOME", raising=False)
-    monkeypatch.chdir(shop.folder)
+    monkeypatch.chdir(estate.folder)
     page = (Path(__file__).parents[2] / "docs/api.md").read_text(encoding="utf-8")
     exec(page.split("```python")[1].split("```")[0], {})
-    assert "view ['mart.Totals']" in capsys.readouterr().out
-    assert catalog.show("dw.Sale").item.owner == "Finance"
+    assert "view ['mart.MonthlySales']" in capsys.readouterr().out
+    assert estate.rows("show", "dw.FactSale")[0]["annotations"] == {"owner": "Finance"}
 
 
 def test_provenance_says_where_the_value_starts(catalog):
