@@ -6,14 +6,15 @@ import os
 import sys
 from importlib import import_module
 
-from gleanline.cli.app import app as application
-from gleanline.cli.menu import modules_for
 from gleanline.errors import GleanlineError
-from gleanline.plugins.secrets import redact
 
 
 def main() -> None:
-    gc.set_threshold(200_000)  # commands make many small objects, and few cycles
+    gc.set_threshold(200_000)  # imports and commands make many small objects, and few cycles
+    from gleanline.cli.app import app as application
+    from gleanline.cli.menu import modules_for
+    from gleanline.plugins.secrets import redact
+
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a legacy console cannot show every name
             stream.reconfigure(errors="backslashreplace")

@@ -4,13 +4,14 @@ from importlib import import_module
 import typer
 
 from gleanline import cli
+from gleanline.cli.app import app
 from gleanline.cli.menu import SECTIONS
 
 
 def all_commands():
     for module in pkgutil.iter_modules(cli.__path__):
         import_module(f"gleanline.cli.{module.name}")
-    return typer.main.get_command(cli.application).commands
+    return typer.main.get_command(app).commands
 
 
 def test_help_lists_every_command_in_full(estate):
