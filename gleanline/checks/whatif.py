@@ -1,6 +1,5 @@
 """Applies alterations to the stored facts and links again, in a transaction that the caller rolls back."""
 
-import zlib
 from collections.abc import Callable
 
 import msgspec
@@ -13,6 +12,7 @@ from gleanline.linker.summary import summarise
 from gleanline.pipeline.linking import relink
 from gleanline.pipeline.staging import quiet
 from gleanline.plugins.facts import Column, Declaration, UnitFacts
+from gleanline.plugins.packing import pack, unpack
 from gleanline.records import DECLARED
 from gleanline.repository import names
 from gleanline.repository.schema import units
@@ -69,7 +69,7 @@ class Supposition:
         connection, revision = self._snapshot.connection, self._snapshot.revision + 1
         encode = msgspec.msgpack.encode
         for unit, facts in self._facts.items():
-            row = {"facts": zlib.compress(encode(facts), 1), "summary": encode(summarise(facts))}
+            row = {"facts": pack(facts, check=False), "summary": encode(summarise(facts))}
             connection.execute(units.update().where(units.c.id == unit).values(row))
         failures: list[tuple[str, str]] = []
         if self._facts:
@@ -90,7 +90,7 @@ class Supposition:
         for (unit,) in self._snapshot.fetch(f"SELECT owner FROM claims WHERE rank = {DECLARED} AND", "node", [node.id]):
             if unit not in self._facts:
                 packed = self._snapshot.connection.scalar(sa.select(units.c.facts).where(units.c.id == unit))
-                self._facts[unit] = msgspec.msgpack.decode(zlib.decompress(packed or b""), type=UnitFacts)
+                self._facts[unit] = unpack(packed or b"")
             named = [found for found in self._facts[unit].declarations if _is_of(found, node)]
             return max(reversed(named), key=lambda found: node.location.endswith(f":{found.line}"), default=None)
         return None

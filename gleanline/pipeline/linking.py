@@ -2,7 +2,6 @@
 
 import gc
 import sys
-import zlib
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -19,8 +18,8 @@ from gleanline.linker.units import Linker
 from gleanline.pipeline.isolation import Lost, run_isolated
 from gleanline.pipeline.staging import Progress
 from gleanline.pipeline.workers import cores, tune_collector
-from gleanline.plugins.facts import UnitFacts
 from gleanline.plugins.listing import digest
+from gleanline.plugins.packing import unpack
 from gleanline.records import ESTATE, Records
 from gleanline.repository.schema import sources, units
 from gleanline.repository.store import chunks, get_state, set_state
@@ -101,8 +100,7 @@ def _read_facts(connection: sa.Connection, unit: int) -> Any:
 
 def _linker(estate: Estate, read: Callable[[int], bytes]) -> Callable[[list[int]], bytes]:
     tune_collector(MAX_REMEMBERED)
-    decode = msgspec.msgpack.Decoder(UnitFacts).decode
-    load = cache(lambda unit: decode(zlib.decompress(read(unit))))
+    load = cache(lambda unit: unpack(read(unit)))
     linker, held = Linker(estate, load), sys.getallocatedblocks()
 
     def link(positions: list[int]) -> bytes:

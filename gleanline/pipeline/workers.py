@@ -3,7 +3,6 @@
 import gc
 import multiprocessing
 import os
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib import import_module
@@ -18,10 +17,10 @@ from gleanline.pipeline.isolation import Lost, run_isolated
 from gleanline.plugins import Context, Harvester, Listing, Unit, decode
 from gleanline.plugins.context import Inputs
 from gleanline.plugins.listing import Tree
+from gleanline.plugins.packing import pack
 from gleanline.plugins.registry import installed
 from gleanline.plugins.running import run_harvester
 from gleanline.plugins.secrets import redact
-from gleanline.plugins.validation import pack
 
 UNITS_PER_PROCESS = 24
 
@@ -127,7 +126,7 @@ def _harvest(shared: Shared, tree: Tree, job: Job) -> Harvested:
     try:
         facts = run_harvester(installed().harvesters[job.harvester], job.unit, context, shared.dialects)
         if facts.result.declarations:
-            packed = zlib.compress(pack(facts.result, check=not installed().is_built_in(job.harvester)), 1)
+            packed = pack(facts.result, check=not installed().is_built_in(job.harvester))
             summary = encode(summarise(facts.result))
         elif job.unit.provisional and not job.doubtful and not context.claimed:
             raise InputError(

@@ -6,12 +6,12 @@ class TestMyHarvester(HarvesterConformance):
 """
 
 import shutil
-import zlib
 from pathlib import Path
 from typing import ClassVar
 
 import pytest
 import sqlalchemy as sa
+from zstandard import decompress
 
 from gleanline.pipeline.harvesting import harvest
 from gleanline.pipeline.merging import Scan
@@ -44,7 +44,7 @@ class Trial:
                 self.gaps = snapshot.gaps()
                 self.mappings = list(exports.mappings(snapshot))
                 stated = sa.select(units.c.harvester, units.c.path, units.c.facts).where(units.c.facts.is_not(None))
-                self.facts = {(name, path): zlib.decompress(facts) for name, path, facts in connection.execute(stated)}
+                self.facts = {(name, path): decompress(facts) for name, path, facts in connection.execute(stated)}
         return scan
 
     def flows(self) -> set[str]:

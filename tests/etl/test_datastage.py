@@ -9,9 +9,9 @@ from gleanline.harvesters.datastage import Exports
 from gleanline.harvesters.datastage.records import parse_dsx
 from gleanline.plugins import Context, Facts, InputError, Unit
 from gleanline.plugins.listing import Tree
+from gleanline.plugins.packing import pack
 from gleanline.plugins.parameters import ParameterSettings
 from gleanline.plugins.testing import HarvesterConformance
-from gleanline.plugins.validation import pack
 
 
 def listed(*pairs):

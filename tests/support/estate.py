@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from textwrap import dedent
 
+import zstandard
+
 from gleanline.pipeline.harvesting import harvest
 from gleanline.repository import exports
 from gleanline.repository.snapshot import Snapshot
@@ -94,9 +96,7 @@ class Estate:
 
     def stored_bytes(self):
         """Everything in the state folder, with facts uncompressed, for tests that look for a secret."""
-        import zlib
-
         with self.snapshot() as snapshot:
             packed = snapshot.connection.exec_driver_sql("SELECT facts FROM units WHERE facts IS NOT NULL").scalars()
-            facts = [zlib.decompress(blob) for blob in packed]
+            facts = [zstandard.decompress(blob) for blob in packed]
         return b"".join(facts + [file.read_bytes() for file in self.home.rglob("*") if file.is_file()])

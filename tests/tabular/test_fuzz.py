@@ -13,7 +13,7 @@ from gleanline.harvesters.tabular.powerquery.run import RULES as M_RULES
 from gleanline.harvesters.tabular.queries import read_dax_query
 from gleanline.plugins import Connection, Facts, InputError, Ref
 from gleanline.plugins.facts import Derive, Read
-from gleanline.plugins.validation import pack
+from gleanline.plugins.packing import pack
 from tests.tabular.models import database, table
 from tests.tabular.test_dax import CUSTOMER, MEASURES, SALE
 from tests.tabular.test_formats import EXPRESSIONS, TMDL

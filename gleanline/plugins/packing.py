@@ -1,8 +1,9 @@
-"""Checks facts before they are stored, so that a plugin's mistake fails its own unit and not the linking of all."""
+"""Facts as they are stored. They are checked first, so that a plugin's mistake fails its own unit and no other."""
 
 import re
 
 import msgspec
+import zstandard
 
 from gleanline.plugins.facts import AnyStep, Choose, Declaration, Derive, Expect, Read, Run, Step, UnitFacts, Write
 
@@ -24,7 +25,11 @@ def pack(facts: UnitFacts, check: bool = True) -> bytes:
             for rows in _inputs(step):
                 if not (0 <= rows < position and isinstance(facts.steps[rows], Read | Choose | Run | Derive)):
                     raise ValueError(f"a step uses rows ({rows}) that no earlier step of this unit gave")
-    return packed
+    return zstandard.compress(packed, 1)
+
+
+def unpack(packed: bytes) -> UnitFacts:
+    return msgspec.msgpack.decode(zstandard.decompress(packed), type=UnitFacts)
 
 
 def _check_types(stated: Declaration | AnyStep) -> None:
