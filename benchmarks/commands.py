@@ -25,7 +25,7 @@ SMALL_ANSWERS = (
     "search Area17",
     "annotate dbo.Area1.Id owner=Finance",
     "history dbo.Area1.Id",
-    "diff",
+    "diff 2",
     "gaps",
     "check --what-if 'ALTER TABLE dw.Area1 DROP COLUMN Id'",
 )

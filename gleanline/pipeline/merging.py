@@ -17,7 +17,7 @@ from gleanline.records import from_json, to_json
 from gleanline.repository import overview, people
 from gleanline.repository.schema import batches, sources, staged, units
 from gleanline.repository.store import Repository, add_revision, chunks, get_state, latest_revision, set_state
-from gleanline.repository.versions import NO_RECORDS, replace_records
+from gleanline.repository.versions import NO_RECORDS, indexed_afterwards, replace_records
 from gleanline.settings import Settings
 
 
@@ -186,7 +186,8 @@ def _finish(
     if moved:
         from gleanline.pipeline.linking import relink
 
-        changes += relink(connection, scan.revision, settings, changed, new_rules, progress, scan.failures)
+        with indexed_afterwards(connection):
+            changes += relink(connection, scan.revision, settings, changed, new_rules, progress, scan.failures)
         set_state(connection, "rules", rules)
     scan.linked, scan.opened, scan.closed = changes["linked"], changes["opened"], changes["closed"]
     add_revision(connection, scan.revision, kind, scan)

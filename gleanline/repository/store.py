@@ -162,9 +162,8 @@ def migrate(connection: sa.Connection) -> None:
 
 
 def _tune_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    connection.executescript(
-        f"PRAGMA busy_timeout={int(WAIT_SECONDS * 1000)}; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-200000"
-    )
+    settings = f"busy_timeout={int(WAIT_SECONDS * 1000)}", "synchronous=NORMAL", "cache_size=-200000", "threads=4"
+    connection.executescript(";".join(f"PRAGMA {setting}" for setting in settings))
 
 
 def get_state(connection: sa.Connection, name: str) -> bytes | None:

@@ -1,7 +1,8 @@
 """Replaces what an owner says. Rows that stay are left alone, and those that go are closed, never deleted."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
@@ -22,6 +23,22 @@ def replace_records(connection: sa.Connection, revision: int, owned: Mapping[int
     changes += _replace(connection, schema.edges, revision, {owner: found.edges for owner, found in owned.items()})
     changes += _replace(connection, schema.gaps, revision, {owner: found.gaps for owner, found in owned.items()})
     return changes
+
+
+@contextmanager
+def indexed_afterwards(connection: sa.Connection) -> Iterator[None]:
+    """Into an empty SQLite repository, rows go faster if the indexes on their nodes are sorted once, at the end.
+
+    A failure rolls the transaction back, and so restores them.
+    """
+    is_first = connection.dialect.name == "sqlite" and not connection.scalar(sa.select(schema.claims.c.id).limit(1))
+    tables = (schema.claims, schema.edges) if is_first else ()
+    indexes = [index for table in tables for index in table.indexes if index.columns[0].name not in ("owner", "died")]
+    for index in indexes:
+        index.drop(connection)
+    yield
+    for index in sorted(indexes, key=lambda index: str(index.name)):
+        index.create(connection)
 
 
 def _replace(

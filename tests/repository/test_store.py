@@ -184,3 +184,23 @@ def test_the_queries_run_on_postgresql_and_compile_for_sql_server(estate, postgr
     for text in queries:
         assert " LIMIT " not in text and "||" not in text, text
         assert parse_one(re.sub(r"__\[POSTCOMPILE_\w+\]", "1", text), "tsql")
+
+
+def test_a_first_harvest_leaves_every_index_whether_or_not_it_fails(estate, monkeypatch):
+    def indexes():
+        with estate.snapshot() as snapshot:
+            query = "SELECT name FROM sqlite_master WHERE type = 'index'"
+            return set(snapshot.connection.exec_driver_sql(query).scalars())
+
+    def fail(*_):
+        raise ZeroDivisionError
+
+    made = indexes()
+    assert {"claims_node", "edges_up"} <= made
+    estate.write({"v.sql": "CREATE VIEW v AS SELECT a FROM t"})
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("gleanline.pipeline.linking.relink", fail)
+        estate.harvest()
+    assert indexes() == made
+    estate.harvest()
+    assert (indexes(), estate.flows()) == (made, {"t.a -> v.a"})
