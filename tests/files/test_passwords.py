@@ -259,7 +259,7 @@ def test_none_is_served(planted):
     ("command", "status"),
     [
         ("export ssis-meta postgresql+psycopg://etl:{}@127.0.0.1:{}/meta", 1),
-        ("import ssis-meta etl:{}@127.0.0.1:{}", 1),
+        ("import ssis-meta etl:{}@127.0.0.1:{}", 2),
         ("harvest postgresql://etl:{}@127.0.0.1:{}/dw", 2),
     ],
 )
