@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from gleanline.linker.bindings import Bindings
 from gleanline.linker.groups import SYSTEM_DATABASES, Group, gather
@@ -34,7 +35,7 @@ class Homes:
         """For each database that may be another under a second name: the name that is used, and the one declared."""
         twins: Twins = defaultdict(list)
         for key, realm in self._realms.items():
-            for pair in realm.twins():
+            for pair in realm.twins:
                 for name in pair:
                     twins[*key, name.casefold()].append(pair)
         return twins
@@ -71,7 +72,12 @@ class _Realm:
         moved = {group: home for group, home in self._homes.items() if home != group.name.casefold()}
         return {group.question: self._databases[home].name for group, home in moved.items()}
 
-    def twins(self) -> Iterable[tuple[str, str]]:
+    @cached_property
+    def twins(self) -> list[tuple[str, str]]:
+        """Ask only once every group has been placed."""
+        return list(self._find_twins())
+
+    def _find_twins(self) -> Iterable[tuple[str, str]]:
         occupied = set(self._homes.values())
         for folded, used in self._databases.items():
             missing = used.mentioned - used.declared if folded in occupied else set()
@@ -89,7 +95,7 @@ class _Realm:
         Either their names are alike, or the files that declare the objects would serve a database of any name.
         """
         options: dict[str, dict[str, tuple[int, bool]]] = defaultdict(dict)
-        for own, name in ((used.casefold(), other.casefold()) for used, other in self.twins()):
+        for own, name in ((used.casefold(), other.casefold()) for used, other in self.twins):
             used, other = self._databases[own], self._databases[name]
             apart = separate | {self._homes.get(group, "") for group in used.beside} - {own}
             if used.only_read and not used.declared and apart.isdisjoint((own, name)):
