@@ -1,6 +1,5 @@
 """`impact` and `provenance`."""
 
-import gc
 from typing import Annotated, Literal
 
 import typer
@@ -60,7 +59,6 @@ def provenance(
 def _answer(
     way: Direction, name: str, as_of: str | None, form: str, flow: str, depth: int | None, scripts: bool, plumbing: bool
 ) -> None:
-    gc.set_threshold(1_000_000)  # an answer is many small objects, and none of them is garbage
     with snapshot_at(as_of) as snapshot:
         lineage = trace(snapshot, resolve(snapshot, name), way, flow, depth, scripts=scripts, plumbing=plumbing)
         if form == "table":
